@@ -1,0 +1,127 @@
+"""Recompute the stored runs from nothing, and set the new ledger beside the published one."""
+
+import json
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from twoheads.artifact import ledger, paths
+from twoheads.artifact.experiment import PUBLISHED, Experiment, experiments, reading_from
+from twoheads.artifact.store import FORMAT, MissingResult, Store, machine
+from twoheads.artifact.sweep import Job, local_pool
+from twoheads.errors import RunError, check_name
+
+NOT_RERUN, FAILED = "not rerun", "failed"
+
+
+def parts_of(names: Sequence[str]) -> list[str]:
+    """An experiment's name starts with its part."""
+    return [part for part in paths.PARTS if any(name.startswith(part) for name in names)]
+
+
+def select(names: Sequence[str]) -> list[Experiment]:
+    """The experiments with these names, or in these parts. No name means all of them."""
+    chosen: dict[str, Experiment] = {}
+    for name in names or paths.PARTS:
+        known = experiments(parts_of([name]) or paths.PARTS)
+        check_name("experiment or part", name, [*known, *paths.PARTS])
+        chosen |= known if name in paths.PARTS else {name: known[name]}
+    return list(chosen.values())
+
+
+def plan(chosen: Sequence[Experiment], offset: int = 0) -> list[Job]:
+    """Every published run, with the CPU seconds that it took as the estimate of its cost."""
+    jobs = {}
+    for each in chosen:
+        for job in each.jobs:
+            path, cost = PUBLISHED.path(each.name, each.complete(job)), 1.0
+            with suppress(OSError, ValueError, KeyError):
+                cost = max(json.loads(path.read_bytes())["seconds"], 0.01)
+            jobs[path] = Job(each, each.complete(job, offset), cost)
+    return list(jobs.values())
+
+
+def prune(jobs: Sequence[Job], store: Store) -> None:
+    """Delete these experiments' runs that no job names."""
+    keep = {store.path(job.experiment.name, job.parameters) for job in jobs}
+    for folder in {path.parent for path in keep}:
+        for path in folder.glob("*.*"):
+            if path.with_suffix(".json") not in keep:
+                path.unlink()
+
+
+def _evaluate(part: str, store: Store | None, offset: int) -> tuple[bool, list[ledger.Entry]]:
+    """A claim that lacks one of its runs gets no verdict: no run is left out of a statistic."""
+    entries = []
+    with nullcontext() if store is None else reading_from(store, offset):
+        for claim in ledger.claims([part]).values():
+            try:
+                entries.append(claim.evaluate())
+            except RunError as error:
+                state = NOT_RERUN if isinstance(error, MissingResult) else FAILED
+                entries.append({"id": claim.id, "measured": str(error), "verdict": state})
+    return store is None, entries
+
+
+def compare(parts: Sequence[str], store: Store, offset: int, workers: int) -> list[dict[str, Any]]:
+    """For each claim, the published value and verdict beside those from ``store``."""
+    calls = [(part, source, offset) for part in parts for source in (None, store)]
+    sides: dict[bool, dict[str, ledger.Entry]] = {True: {}, False: {}}
+    for published, entries in local_pool(workers)(joblib.delayed(_evaluate)(*c) for c in calls):
+        sides[published] |= {entry["id"]: entry for entry in entries}
+    return [
+        {
+            "id": name,
+            "statement": claim.statement,
+            **{
+                side: {key: sides[published][name][key] for key in ("measured", "verdict")}
+                for side, published in (("published", True), ("new", False))
+            },
+        }
+        for name, claim in ledger.claims(parts).items()
+    ]
+
+
+def make_report(rows: list[dict[str, Any]], failures: list[str], offset: int) -> dict[str, Any]:
+    rerun = [row for row in rows if row["new"]["verdict"] != NOT_RERUN]
+    differing = [
+        row["id"]
+        for row in rerun
+        if row["new"]["verdict"] != row["published"]["verdict"] or row["new"]["verdict"] == FAILED
+    ]
+    return {
+        "format": FORMAT,
+        "seed_offset": offset,
+        **machine(),
+        "compared": len(rerun),
+        "differing": differing,
+        "failed_runs": failures,
+        "claims": rows,
+    }
+
+
+def report_text(report: dict[str, Any]) -> str:
+    lines = []
+    for row in report["claims"]:
+        flag = "  <-- DIFFERS" if row["id"] in report["differing"] else ""
+        lines.append(f"{row['id']}  {row['statement']}{flag}")
+        lines += [
+            f"    {side + ':':<11}{row[side]['verdict']}. {row[side]['measured']}"
+            for side in ("published", "new")
+        ]
+    differing, compared = report["differing"], report["compared"]
+    summary = f"{compared - len(differing)} of {compared} verdicts agree"
+    summary += f", with seeds shifted by {report['seed_offset']}." if report["seed_offset"] else "."
+    if differing:
+        summary += f" These differ: {', '.join(differing)}."
+    if skipped := len(report["claims"]) - compared:
+        summary += f" {skipped} more lack a run, and have no new verdict."
+    return "\n".join([*lines, "", *report["failed_runs"], summary])
+
+
+def save_report(report: dict[str, Any], out: Path) -> None:
+    paths.write_atomically(out / "report.json", json.dumps(report, indent=1) + "\n")
+    paths.write_atomically(out / "report.txt", report_text(report) + "\n")

@@ -1,0 +1,54 @@
+"""``twoheads figure``."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from twoheads.cli.output import need_book_tools, output_folder, say
+from twoheads.errors import InputError, check_name
+
+
+class Command(TyperCommand):
+    """Typer cannot declare a repeated pair, so each ``-p KEY VALUE`` is joined before it parses."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words, joined = iter(args), []
+        for word in words:
+            if word in ("-p", "--parameter"):
+                pair = list(islice(words, 2))
+                if len(pair) < 2:
+                    raise InputError("-p takes a name and a value, as in `-p vertices 8`.")
+                word = f"--parameter={pair[0]}={pair[1]}"
+            joined.append(word)
+        return super().parse_args(ctx, joined)
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list the figures.")] = None,
+    parameter: Annotated[
+        list[str] | None,
+        typer.Option("-p", "--parameter", metavar="KEY VALUE", help="May be repeated."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Folder for the results.")] = Path("_build/figures"),
+) -> None:
+    """Rerun one figure, and write its notebook, picture and data."""
+    from twoheads.artifact.figures import figures
+
+    known = figures()
+    given = dict(pair.partition("=")[::2] for pair in parameter or ())
+    if name is None:
+        if given:
+            raise InputError("-p needs a figure's name. `twoheads figure` lists them.")
+        for key, figure in known.items():
+            say(f"{key}: {figure.title}")
+            for each in figure.parameters.values():
+                say(f"    {each.name} = {each.default!r}: {each.meaning} ({each.allowed})")
+        return
+    check_name("figure", name, known)
+    known[name].convert(given)
+    need_book_tools()
+    known[name].run(given, output_folder(out))
+    say(f"Wrote {out / name}.ipynb, with .svg, .png, .pdf and .csv beside it.")

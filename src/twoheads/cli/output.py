@@ -1,0 +1,60 @@
+"""What the commands print, and the checks that they share."""
+
+import json
+import re
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from twoheads.errors import InputError
+
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _harmless(text: str) -> str:
+    """A terminal would obey a control character in a user's text."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(_harmless(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def notice(text: str) -> None:
+    print(_harmless(text).replace("\n", "\\n"), file=sys.stderr)
+
+
+def emit_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def need_book_tools() -> None:
+    if not all(find_spec(name) for name in ("papermill", "ipykernel", "jupyter_book")):
+        raise InputError(
+            "This command needs the book's tools. In a clone of twoheads, run: "
+            "pip install '.[book]'"
+        )
+
+
+def output_folder(out: Path) -> Path:
+    """Make the folder, unless writing there would change the published book."""
+    from twoheads.artifact import paths
+
+    out = out.resolve()
+    sources = [paths.ROOT.parent] if paths.INSTALLED else [paths.DATA, paths.CHAPTERS]
+    if any(out.is_relative_to(folder) for folder in sources):
+        raise InputError(f"{out} is part of the published book. Give --out another folder.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot use {out}: {error.strerror}. Give --out a folder.") from error
+    return out
+
+
+def check_updatable() -> None:
+    from twoheads.artifact import paths
+
+    if paths.INSTALLED:
+        raise InputError("--update rewrites the book's sources, so it works only in a checkout.")

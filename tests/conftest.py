@@ -1,0 +1,28 @@
+import io
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from twoheads.cli import main
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWOHEADS_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run the command in this process."""
+
+    def run(*arguments, input=None):
+        if input is not None:
+            content = input.encode() if isinstance(input, str) else input
+            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run
