@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from twoheads.errors import InputError, check_int
 from twoheads.selection.task import Task
 
-EPSILON = 1e-5  # inside the layer norm's square root, as in torch
 MAX_WEIGHTS = 200_000_000
 
 
@@ -169,27 +168,26 @@ class Transformer(nn.Module):
         mix = attention.new_zeros(self.models, shape.heads, table.shape[1], len(tokens))
         mix.scatter_add_(2, index, attention)
         mix[:, :, vocabulary:] = attention  # [model, head, row, input]
+        residual = self.query_input[:, None] * shape.residual
         if len(tokens) > table.shape[1]:
-            stream = (table[:, None] @ w["value"].mT).flatten(1, 2).mT @ mix.flatten(1, 2)
+            # Each head's column of the mix sums to 2, so the rows can carry the residual too.
+            rows = (table[:, None] @ w["value"].mT).flatten(1, 2) + residual / (2 * shape.heads)
+            stream = mix.flatten(1, 2).mT @ rows
         else:  # the same product, in the order that is cheaper for a wide model on few inputs
-            stream = (w["value"] @ (table[:, None].mT @ mix)).sum(1)
-        if shape.residual:
-            stream = stream + self.query_input[..., None]
-        return Activations(self._read_out(stream).mT, scores.mT, attention.mT, stream.mT)
+            stream = (mix.mT @ table[:, None] @ w["value"].mT).sum(1) + residual
+        return Activations(self._read_out(stream), scores.mT, attention.mT, stream)
 
     def _read_out(self, x: Tensor) -> Tensor:
-        w, shape = self.weights, self.architecture
+        w, shape, directions = self.weights, self.architecture, self.readout
         if shape.mlp:
-            x = x + w["down"] @ torch.relu(w["up"] @ x + w["up_bias"])
+            x = x + torch.relu(x @ w["up"].mT + w["up_bias"].mT) @ w["down"].mT
         if shape.norm:
-            x = x - x.mean(1, keepdim=True)
-            scale = torch.rsqrt((x * x).sum(1, keepdim=True) / shape.width + EPSILON)
-            logits = ((self.readout * w["gain"].mT) @ x) * scale
-        else:
-            logits = self.readout @ x
+            x = nn.functional.layer_norm(x, (shape.width,))
+            directions = directions * w["gain"].mT
+        logits = x @ directions.mT
         if shape.norm_bias:
-            logits = logits + self.readout @ w["norm_bias"]
-        return logits + w["output_bias"] if shape.output_bias else logits
+            logits = logits + (self.readout @ w["norm_bias"]).mT
+        return logits + w["output_bias"].mT if shape.output_bias else logits
 
 
 def leads(logits: Tensor, answers: Tensor) -> Tensor:
