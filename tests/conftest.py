@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from types import SimpleNamespace
 
@@ -26,3 +27,14 @@ def cli(capsys, monkeypatch):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip a test that lacks a tool, except in CI, which may not skip."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {what}.")
+
+    return check

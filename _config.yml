@@ -1,0 +1,57 @@
+title: twoheads
+author: The twoheads contributors
+copyright: "2026"
+exclude_patterns: [_build, .venv, "**/_*.md", "**/.ipynb_checkpoints"]
+
+# Set this to the repository's address to turn on the source links and the Colab buttons.
+repository:
+  url: ""
+  branch: main
+
+# Papermill runs the notebooks. Sphinx's cache would publish old numbers after src/ changes.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+bibtex_bibfiles: [chapters/references.bib]
+
+latex:
+  latex_engine: xelatex # pdflatex stops at Greek letters in text
+  use_jupyterbook_latex: false # its class needs 1.4 GB of TeX
+  latex_documents:
+    targetname: twoheads.tex
+    title: "twoheads: what small transformers can represent and learn"
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_proof
+    - sphinx-mathjax-offline
+    - twoheads.artifact.extension
+  config:
+    language: en
+    include_patterns: ["chapters/**"]
+    html_static_path: [chapters/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: [] # or the menu button is dead and the search box shows twice
+      use_fullscreen_button: false
+    nb_render_markdown_format: myst
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    autodoc_member_order: bysource
+    nitpick_ignore_regex:
+      - ["py:.*", "(torch|numpy|np|networkx|nx|scipy|matplotlib|collections|pathlib|os|typing)\\..*"]
+      - ["py:.*", "Tensor|Path|Sequence|BinaryIO|DiGraph"]
+    latex_use_xindy: false
+    latex_domain_indices: false
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: openany,oneside
+      figure_align: H
+      printindex: ""
+      preamble: \setcounter{tocdepth}{0}

@@ -1,0 +1,33 @@
+"""``twoheads book``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from twoheads.cli.output import check_updatable, need_book_tools, output_folder, say
+from twoheads.errors import check_int
+
+
+def command(
+    out: Annotated[Path, typer.Option(help="The site goes to OUT/html.")] = Path("_build"),
+    pdf: Annotated[bool, typer.Option("--pdf", help="Also typeset html/twoheads.pdf.")] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Refresh the committed notebooks and figures.")
+    ] = False,
+    jobs: Annotated[
+        int | None, typer.Option(help="Notebooks at a time [default: the cores, up to 8].")
+    ] = None,
+) -> None:
+    """Run every notebook, and build the website."""
+    need_book_tools()
+    import joblib
+
+    from twoheads.artifact.book import build
+
+    workers = min(joblib.cpu_count(), 8) if jobs is None else jobs
+    check_int("--jobs", workers, 1, 60)
+    if update:
+        check_updatable()
+    site = build(output_folder(out), workers=workers, pdf=pdf, update=update)
+    say(f"Open {site / 'index.html'}" + (f" or {site / 'twoheads.pdf'}" if pdf else ""))

@@ -1,0 +1,69 @@
+"""Real Chromium on the built site.
+
+TWOHEADS_SITE names the site's folder, and the default is the one that `make book` leaves.
+"""
+
+import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from twoheads.artifact import paths
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def site(need):
+    folder = Path(os.environ.get("TWOHEADS_SITE", paths.ROOT / "_build" / "html")).resolve()
+    need((folder / "index.html").exists(), "the built site: run `make book`")
+    return folder
+
+
+@pytest.fixture(scope="package")
+def browser(need):
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    need(program, "Chromium, on the PATH or named by CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="session")
+def server(site):
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site)) as httpd:
+        threading.Thread(target=httpd.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()
+
+
+@pytest.fixture
+def playground(browser, site):
+    """Open the page with a part's playground from file://. A script error fails the test."""
+    context, errors = browser.new_context(has_touch=True), []
+
+    def open_page(part):
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(min((site / "chapters" / part).glob("*.html")).as_uri())
+        page.wait_for_selector(".playground.running")
+        return page
+
+    yield open_page
+    context.close()
+    assert not errors
