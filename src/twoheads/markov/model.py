@@ -1,0 +1,268 @@
+"""One causal transformer with relative positions, for the constructions and for training.
+
+Position n scores position i by ⟨W_K x_i + p^K[n - i], W_Q x_n⟩ and reads W_V x_i + p^V[n - i].
+Every parameter may carry a leading axis of independent copies, so that several seeds train in one
+pass. Shapes below leave that axis out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+from torch.nn import functional
+
+from twoheads.errors import InputError, check_int
+from twoheads.markov.counting import as_tokens
+
+MAX_LENGTH = 4096
+POSITIONS = ("both", "keys", "values", "none")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The shape of one layer.
+
+    Attributes:
+        heads: Attention heads, each as wide as the stream. Their outputs are added.
+        positions: Which tables of relative positions each head has: ``"both"``, ``"keys"``,
+            ``"values"`` or ``"none"``.
+        mlp: The hidden width of a standard MLP, or the number of steps of a theorem's. 0 for none.
+    """
+
+    heads: int = 1
+    positions: str = "both"
+    mlp: int = 0
+
+    def __post_init__(self) -> None:
+        check_int("heads", self.heads, 1)
+        check_int("mlp", self.mlp, 0)
+        if self.positions not in POSITIONS:
+            raise InputError(f"positions is {self.positions!r}; use one of {', '.join(POSITIONS)}.")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Everything about a :class:`Transformer` but its weights.
+
+    Attributes:
+        symbols: The size S of the alphabet.
+        length: The longest sequence that the position tables cover.
+        width: The dimension d of the stream.
+        layers: The layers, first to last.
+        standard: If true, the usual pre-norm blocks, scores divided by √d and a final softmax.
+            If false, the theorems' form: MLP steps h ← h + Norm(ReLU(Wh + b)) and a final ReLU.
+        relu: False removes the ReLU from the theorems' MLP steps.
+        norm: False removes their norm.
+    """
+
+    symbols: int
+    length: int
+    width: int
+    layers: tuple[Layer, ...]
+    standard: bool = True
+    relu: bool = True
+    norm: bool = True
+
+    def __post_init__(self) -> None:
+        check_int("symbols", self.symbols, 2)
+        check_int("length", self.length, 1, MAX_LENGTH)
+        check_int("width", self.width, 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Trace:
+    """What a forward pass did.
+
+    Attributes:
+        prediction: The law of the next symbol, ``[..., position, symbol]``.
+        attention: For each layer, its weights ``[..., head, query, key]``.
+        stream: The stream ``[..., position, width]`` after each sublayer, by name.
+    """
+
+    prediction: np.ndarray
+    attention: list[np.ndarray]
+    stream: dict[str, np.ndarray]
+
+    def __repr__(self) -> str:
+        return f"Trace(prediction {self.prediction.shape}; stream after {', '.join(self.stream)})"
+
+
+def _zeros(*shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.zeros(shape, dtype=torch.float64))
+
+
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Wx + b on ``[batch, position, in]``, as one matrix product for each copy."""
+    y = x.flatten(-3, -2) @ weight.mT
+    if bias is not None:
+        y += bias.unsqueeze(-2)
+    return y.unflatten(-2, x.shape[-3:-1])
+
+
+class Head(nn.Module):
+    """One attention head. It holds nothing of size length² × width."""
+
+    def __init__(self, shape: Architecture, positions: str, stack: tuple[int, ...]) -> None:
+        super().__init__()
+        square, table = (*stack, shape.width, shape.width), (*stack, shape.length, shape.width)
+        self.query, self.key, self.value = _zeros(*square), _zeros(*square), _zeros(*square)
+        self.key_positions = _zeros(*table) if positions in ("both", "keys") else None
+        self.value_positions = _zeros(*table) if positions in ("both", "values") else None
+        self.scale = shape.width**-0.5 if shape.standard else 1.0
+
+    def forward(self, x: Tensor, lag: Tensor, future: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the head's output and its attention weights."""
+        length = x.shape[-2]
+        query = _linear(x, self.query * self.scale)
+        scores = query @ _linear(x, self.key).mT
+        # lag[n, i] = (n - i) mod length is its own inverse along a row, so the same gather turns
+        # a row indexed by lag into one indexed by position, and back.
+        lag = lag.expand_as(scores)
+        if self.key_positions is not None:
+            scores += _linear(query, self.key_positions[..., :length, :]).gather(-1, lag)
+        scores += future
+        weights = scores.softmax(-1)
+        output = weights @ _linear(x, self.value)
+        if self.value_positions is not None:
+            output += _linear(weights.gather(-1, lag), self.value_positions[..., :length, :].mT)
+        return output, weights
+
+
+class Step(nn.Module):
+    """One step of the theorems' MLP: Norm(ReLU(Wh + b)), with Norm(z) = z / max(‖z‖, 1e-12)."""
+
+    def __init__(self, shape: Architecture, stack: tuple[int, ...]) -> None:
+        super().__init__()
+        self.weight = _zeros(*stack, shape.width, shape.width)
+        self.bias = _zeros(*stack, shape.width)
+        self.relu, self.norm = shape.relu, shape.norm
+
+    def forward(self, h: Tensor) -> Tensor:
+        z = _linear(h, self.weight, self.bias)
+        z = z.relu() if self.relu else z
+        return functional.normalize(z, dim=-1) if self.norm else z
+
+
+class MLP(nn.Module):
+    """The standard MLP, with one hidden layer."""
+
+    def __init__(self, shape: Architecture, hidden: int, stack: tuple[int, ...]) -> None:
+        super().__init__()
+        self.up, self.bias = _zeros(*stack, hidden, shape.width), _zeros(*stack, hidden)
+        self.down = _zeros(*stack, shape.width, hidden)
+
+    def forward(self, h: Tensor) -> Tensor:
+        # The hidden layer is the largest tensor of a training step, so it is changed in place.
+        hidden = (h.flatten(-3, -2) @ self.up.mT).add_(self.bias.unsqueeze(-2)).relu_()
+        return (hidden @ self.down.mT).view_as(h)
+
+
+class Block(nn.Module):
+    """The heads and the MLP of one layer."""
+
+    def __init__(self, shape: Architecture, layer: Layer, stack: tuple[int, ...]) -> None:
+        super().__init__()
+        self.heads = nn.ModuleList(Head(shape, layer.positions, stack) for _ in range(layer.heads))
+        if shape.standard:
+            self.mlp = nn.ModuleList([MLP(shape, layer.mlp, stack)] if layer.mlp else [])
+        else:
+            self.mlp = nn.ModuleList(Step(shape, stack) for _ in range(layer.mlp))
+
+
+class Transformer(nn.Module):
+    """A causal transformer with relative positions in keys and values, born with zero weights.
+
+    With ``copies``, every parameter and every output gains a leading axis of that size.
+
+    >>> model = Transformer(Architecture(symbols=2, length=8, width=4, layers=(Layer(heads=2),)))
+    >>> model
+    Transformer(heads=(2,), width=4, symbols=2, length=8, parameters=242)
+    >>> model.trace([0, 1, 1]).attention[0].shape
+    (2, 3, 3)
+    """
+
+    def __init__(self, architecture: Architecture, copies: int | None = None) -> None:
+        super().__init__()
+        self.architecture = shape = architecture
+        self.stack = stack = () if copies is None else (copies,)
+        self.embedding = _zeros(*stack, shape.width, shape.symbols)
+        self.blocks = nn.ModuleList(Block(shape, layer, stack) for layer in shape.layers)
+        self.readout = _zeros(*stack, shape.symbols, shape.width)
+        self.readout_bias = _zeros(*stack, shape.symbols)
+
+    def _pre_norm(self, h: Tensor) -> Tensor:
+        return functional.layer_norm(h, h.shape[-1:]) if self.architecture.standard else h
+
+    def forward(
+        self,
+        tokens: Tensor,
+        attention: list[Tensor] | None = None,
+        stream: dict[str, Tensor] | None = None,
+    ) -> Tensor:
+        """Map ``[batch, position]`` to logits ``[batch, position, symbol]``.
+
+        The attention maps and the stream are added to ``attention`` and ``stream``, if given.
+        """
+        length = tokens.shape[-1]
+        n = torch.arange(length, device=tokens.device)
+        lag = (n[:, None] - n) % length
+        future = self.embedding.new_full((length, length), -torch.inf).triu_(1)
+        stream = {} if stream is None else stream
+        one_hot = functional.one_hot(tokens, self.architecture.symbols).to(self.embedding.dtype)
+        h = stream["embedding"] = _linear(one_hot, self.embedding)
+        for depth, block in enumerate(self.blocks, 1):
+            x = self._pre_norm(h)
+            outputs, maps = zip(*(head(x, lag, future) for head in block.heads), strict=True)
+            h = stream[f"attention {depth}"] = sum(outputs, h)
+            if attention is not None:
+                attention.append(torch.stack(maps, dim=-3))
+            del maps
+            for number, step in enumerate(block.mlp, 1):
+                h = stream[f"mlp {depth}.{number}"] = h + step(self._pre_norm(h))
+        return _linear(self._pre_norm(h), self.readout, self.readout_bias)
+
+    @torch.no_grad()
+    def _run(self, tokens: ArrayLike, record: bool) -> Trace:
+        array = as_tokens(tokens, self.architecture.symbols)
+        if array.shape[-1] > self.architecture.length:
+            raise InputError(
+                f"The sequence has {array.shape[-1]:,} symbols and this model takes at most "
+                f"{self.architecture.length:,}; shorten it, or make a model with a greater length."
+            )
+        batch = torch.from_numpy(array.reshape(-1, array.shape[-1])).to(self.embedding.device)
+        attention: list[Tensor] = []
+        stream: dict[str, Tensor] = {}
+        logits = self(batch, attention, stream) if record else self(batch)
+
+        def unbatch(x: Tensor) -> np.ndarray:
+            inner = x.shape[len(self.stack) + 1 :]
+            return x.reshape(*self.stack, *array.shape[:-1], *inner).cpu().numpy()
+
+        return Trace(
+            unbatch(logits.softmax(-1) if self.architecture.standard else logits.relu()),
+            [unbatch(weights) for weights in attention],
+            {name: unbatch(h) for name, h in stream.items()},
+        )
+
+    def predict(self, tokens: ArrayLike) -> np.ndarray:
+        """The law of the next symbol after every position: ``[..., position, symbol]``."""
+        return self._run(tokens, record=False).prediction
+
+    def trace(self, tokens: ArrayLike) -> Trace:
+        """The prediction, with every attention map and the stream after every sublayer."""
+        return self._run(tokens, record=True)
+
+    def count_parameters(self) -> int:
+        """The number of entries in the weights of one copy, zeros included."""
+        return sum(p.shape[len(self.stack) :].numel() for p in self.parameters())
+
+    def __repr__(self) -> str:
+        shape = self.architecture
+        copies = f", copies={self.stack[0]}" if self.stack else ""
+        return (
+            f"Transformer(heads={tuple(layer.heads for layer in shape.layers)}, "
+            f"width={shape.width}, symbols={shape.symbols}, length={shape.length}, "
+            f"parameters={self.count_parameters()}{copies})"
+        )

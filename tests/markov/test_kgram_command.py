@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from twoheads.markov import compare
+
+WEATHER = ["sun", "rain", "sun", "café", "sun", "rain", "sun"]
+
+
+def answer(cli, *args, **options):
+    result = cli("kgram", *args, "--json", **options)
+    assert result.code == 0, result.err
+    return json.loads(result.out)
+
+
+@pytest.mark.parametrize("text", ["00100", "0 0 1 0 0", "0,0,1,0,0", " 0, 0,1 ,0;0,\n"])
+def test_the_documented_example(cli, text):
+    found = answer(cli, text, "--order", "2")
+    assert (found["matches"], found["dimension"]) == (1, 15)
+    assert found["context"].replace(" ", "") == "00"
+    assert found["counted"] == {"0": 0.0, "1": 1.0}
+    assert found["transformer"] == pytest.approx(found["counted"], abs=1e-8)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ", ".join(WEATHER),
+        "\t".join(WEATHER) + "\r\n\r\n",
+        ";".join(f'"{word}"' for word in WEATHER) + "\r\n",
+        "sun rain sun café\nsun rain sun\n",
+    ],
+)
+def test_files_as_people_save_them(cli, tmp_path, text, encoding):
+    (tmp_path / "weather").write_bytes(text.encode(encoding))
+    found = answer(cli, "--file", str(tmp_path / "weather"), "--order", "1")
+    assert found["counted"] == {"café": 1 / 3, "rain": 2 / 3, "sun": 0}
+
+
+def test_standard_input_and_both_ways_to_split(cli):
+    options = ("--file", "-", "--order", "1", "--split")
+    assert answer(cli, *options, "words", input="01\n10\n01\n")["counted"] == {"01": 0, "10": 1}
+    assert answer(cli, *options, "characters", input="01\n10\n01\n")["matches"] == 2
+
+
+def test_no_match_is_null_with_a_notice(cli):
+    result = cli("kgram", "0011", "--order", "2", "--json")
+    found = json.loads(result.out)
+    assert (result.code, found["counted"], found["transformer"]) == (0, None, None)
+    assert "never occurred before" in result.err
+
+
+def test_one_symbol_and_unseen_symbols(cli):
+    assert answer(cli, "aaa", "--order", "1")["counted"] == {"a": 1}
+    assert answer(cli, "aaa", "--order", "1", "--alphabet", "ab")["counted"] == {"a": 1, "b": 0}
+
+
+def test_symbols_stay_text(cli):
+    out = cli("kgram", "[red] \x1b[2J [red]", "--order", "1").out
+    assert "[red]" in out and "\x1b" not in out
+    assert "<b>" not in compare(["<b>", "x", "<b>"], 1)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["01", "--order", "2"], "too short"),
+        (["01" * 2049, "--order", "2"], "too long"),
+        (["01" * 20, "--order", "13"], "precision"),
+        (["0120", "--order", "1", "--alphabet", "01"], "outside the alphabet"),
+        ([" ".join(map(str, range(129))), "--order", "1", "--split", "words"], "at most 128"),
+        ([" , ", "--order", "1"], "empty"),
+        (["010", "--order", "0"], "order must be"),
+        (["--order", "1"], "either a sequence or --file"),
+        (["--file", "no-such-file", "--order", "1"], "Cannot read"),
+        (["0101\n0110", "--order", "1"], "--split"),
+        (["My data\n0,1,0,1", "--order", "1"], "title or a header"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, args, cause):
+    result = cli("kgram", *args)
+    assert (result.code, result.out) == (2, "")
+    assert cause in result.err and len(result.err.strip().splitlines()) == 1
