@@ -1,0 +1,43 @@
+"""Part III: how two heads learn a balanced orthogonal mixture by gradient flow.
+
+>>> from twoheads.mixtures import run_flow
+>>> flow = run_flow(components=3, width=1024)
+>>> flow.outcome, flow.separation > 0
+('learned', True)
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from twoheads.mixtures.flow import Flow, run_flow, train_together
+from twoheads.mixtures.margin import Margin, max_margin
+from twoheads.mixtures.settings import Settings
+from twoheads.mixtures.task import Population, population
+from twoheads.mixtures.theory import Admissibility, admissibility
+from twoheads.mixtures.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from twoheads.mixtures.model import TwoHeadModel
+
+__all__ = [
+    "Admissibility",
+    "Flow",
+    "Margin",
+    "Population",
+    "Settings",
+    "Trajectory",
+    "TwoHeadModel",
+    "admissibility",
+    "max_margin",
+    "population",
+    "run_flow",
+    "train_together",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Only the explicit model needs torch, whose import takes longer than a whole flow.
+    if name == "TwoHeadModel":
+        from twoheads.mixtures.model import TwoHeadModel
+
+        return TwoHeadModel
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,182 @@
+"""The stored runs of Part III. Each job is one setting, over consecutive seeds."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from twoheads.artifact.experiment import Experiment, grid
+from twoheads.mixtures.attention import draw_factor
+from twoheads.mixtures.flow import TARGET_RISK, Flow, log_grid, run_flow, staged, train_together
+from twoheads.mixtures.settings import Settings
+from twoheads.mixtures.task import Array
+from twoheads.mixtures.trajectory import Trajectory
+
+LATE_TIMES = log_grid(1e40)  # every stage 3 is sampled at the first of these; inf pads the rest
+DIP_FRACTIONS = np.concatenate([[0.0], np.logspace(-6, 0, 37)])  # of stage 2's duration
+RESOLVED = 1e-7  # two crossings are told apart if their times differ by this share
+SWEEP_BUDGET = 15_000  # a run of K = 3 that needs more gradients than this is sliding
+
+
+def _stack(rows: Iterable[dict[str, Any]]) -> dict[str, Array]:
+    """One array for each key, with the seed as its first axis."""
+    listed = list(rows)
+    return {key: np.array([row[key] for row in listed]) for key in listed[0]}
+
+
+def _padded(values: Array, size: int) -> Array:
+    return np.concatenate([values, np.full(size - len(values), np.inf)])
+
+
+def all_on_time(stage: Trajectory) -> float:
+    """When all gates were first on together, or inf; and inf if any went off again."""
+    events = stage.crossings
+    off = (~stage.gates[0]).sum() - np.concatenate([[0], np.cumsum(2 * events["on"] - 1)])
+    if not stage.finished or off[-1] or (off[:-1] == 0).any():
+        return math.inf
+    return float(events["time"][-1]) if len(events) else 0.0
+
+
+def summarise(flow: Flow) -> dict[str, Any]:
+    """What the claims and figures need of one run. Pairs are for stages 1 and 3."""
+    last, reached = flow.stages[-1], len(flow.stages) == 3
+    times = [stage.crossings["time"] for stage in (flow.stages[0], last)]
+    nothing = np.zeros(0)
+    return {
+        "outcome": flow.outcome,
+        "final_risk": last.risk[-1],
+        "horizon": last.times[-1],
+        "separation": flow.separation,
+        "margin": flow.margin,
+        "time_to_target": last.time_to(TARGET_RISK) if reached else math.inf,
+        "risk": _padded(last.risk if reached else nothing, len(LATE_TIMES)),
+        "angle": _padded(flow.angle if reached else nothing, len(LATE_TIMES)),
+        "all_on": all_on_time(last) if reached else math.inf,
+        "crossings": [len(each) for each in times],
+        "resolved": [int((np.diff(each) > RESOLVED * each[1:]).sum()) for each in times],
+        "first_crossing": [each.min(initial=math.inf) for each in times],
+        "last_crossing": [each.max(initial=0.0) for each in times],
+    }
+
+
+def _three_stages(
+    *,
+    components: int = 3,
+    width: int = 1024,
+    scale: float = 0.1,
+    attention: bool = True,
+    seed: int = 0,
+    seeds: int = 10,
+) -> dict[str, Array]:
+    """All three stages or, without ``attention``, the control that skips stage 2."""
+    options: dict[str, Any] = {"scale": scale, "t2": None if attention else 0.0}
+    if components <= 3:
+        options["max_evaluations"] = SWEEP_BUDGET
+    runs = (run_flow(components, width, seed=s, **options) for s in range(seed, seed + seeds))
+    return _stack(map(summarise, runs))
+
+
+def _two_stages(
+    *, components: int = 3, width: int, scale: float, seed: int = 0, seeds: int = 40
+) -> dict[str, Array]:
+    """Δ/ω² after stage 2. A stall counts as a failure."""
+    runs = (
+        run_flow(components, width, scale=scale, seed=s, t3=0) for s in range(seed, seed + seeds)
+    )
+    return _stack(
+        {"separation": run.separation / scale**2, "finished": run.outcome != "inconclusive"}
+        for run in runs
+    )
+
+
+def _early_margin(
+    *, components: int = 3, width: int, seed: int = 0, seeds: int = 80
+) -> dict[str, Array]:
+    """The bias-augmented margin at ``DIP_FRACTIONS`` of stage 2, and how the run ends."""
+
+    def one(number: int) -> dict[str, Any]:
+        t1, t2 = 4.0 * components, 20.0 * components
+        # Stage 3 only has to tell whether the risk passes 1e-6, which a loose tolerance does.
+        settings = Settings(components, width, 0.1, 0.1, number, t1, t2, tolerance=1e-6)
+        flow = staged(settings, draw_factor(components, width, number), t2 * DIP_FRACTIONS)
+        margins = flow.stages[1].augmented_margin if len(flow.stages) > 1 else np.zeros(0)
+        return {
+            "times": t2 * DIP_FRACTIONS,
+            "margin": _padded(margins, len(DIP_FRACTIONS)),
+            "succeeded": flow.outcome == "learned" and flow.separation > 0,
+        }
+
+    return _stack(map(one, range(seed, seed + seeds)))
+
+
+def falls_first(margins: Array) -> Array:
+    """Whether each run's margin, ``[run, time]``, is lower at the first time after 0."""
+    return margins[:, 1] < margins[:, 0]
+
+
+def delays(times: Array, margins: Array) -> Array:
+    """The time after which each run's margin rises at every sample."""
+    return np.where(np.diff(margins, axis=1) <= 0, times[:, 1:], 0.0).max(axis=1)
+
+
+def _together(
+    *, components: int, width: int = 1024, duration: float = 1e4, seed: int = 0, seeds: int = 5
+) -> dict[str, Array]:
+    """Training of all weights at once."""
+    times = log_grid(duration, per_decade=16, first=-2)
+
+    def one(number: int) -> dict[str, Any]:
+        run = train_together(components, width, seed=number, duration=duration)
+        conflicting = run.inputs.conflicting
+        curves = {
+            "consistent": run.losses[:, ~conflicting].mean(axis=1),
+            "conflicting": run.losses[:, conflicting].mean(axis=1),
+            "separation": run.separation,
+            "unevenness": np.abs(run.attention - 1 / 3).max(axis=(1, 2, 3, 4)),
+        }
+        return {"times": times} | {key: _padded(x, len(times)) for key, x in curves.items()}
+
+    return _stack(map(one, range(seed, seed + seeds)))
+
+
+SCALES = [1e-1, 1e-2, 1e-4, 1e-6]
+# Solvers take other steps on other CPUs, so a probe holds only to well above their tolerance.
+_PROBE: dict[str, Any] = {"tolerance": 1e-4}
+_SMALL = [{"components": 2, "width": 64, "seeds": 1}]
+
+COMPONENTS = Experiment(
+    "mixtures-components", _three_stages, grid(components=[2, 3, 4, 5, 8, 16]), _SMALL, **_PROBE
+)
+CONTROL = Experiment(
+    "mixtures-control",
+    _three_stages,
+    grid(attention=[True, False], width=[16, 64, 256, 1024, 4096], seeds=[16]),
+    _SMALL,
+    **_PROBE,
+)
+SEPARATION = Experiment(
+    "mixtures-separation",
+    _two_stages,
+    grid(scale=SCALES, width=[1, 2, 4, 8, 16, 32, 64, 256]),
+    [{"width": 4, "scale": 0.1, "seeds": 1}, {"width": 64, "scale": 1e-4, "seeds": 1}],
+    **_PROBE,
+)
+SMALL_SCALE = Experiment(
+    "mixtures-small-scale",
+    _three_stages,
+    grid(scale=SCALES, width=[4, 32, 256]),
+    [{"components": 2, "width": 64, "scale": 1e-2, "seeds": 1}],
+    **_PROBE,
+)
+DIP = Experiment(
+    "mixtures-dip", _early_margin, grid(width=[10**n for n in range(2, 7)]), _SMALL, **_PROBE
+)
+TOGETHER = Experiment(
+    "mixtures-together",
+    _together,
+    grid(components=[2, 3, 5]),
+    [{"components": 2, "width": 64, "duration": 100.0, "seeds": 1}],
+    **_PROBE,
+)
+EXPERIMENTS = [COMPONENTS, CONTROL, SEPARATION, SMALL_SCALE, DIP, TOGETHER]

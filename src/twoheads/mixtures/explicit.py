@@ -1,0 +1,74 @@
+"""The explicit model and the Gram flow, started from the same weights, to check one by the other."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from scipy.integrate import solve_ivp
+from torch import nn
+
+from twoheads.mixtures.flow import Flow, staged
+from twoheads.mixtures.model import TwoHeadModel
+from twoheads.mixtures.settings import Settings
+from twoheads.mixtures.stages import Network
+from twoheads.mixtures.task import Array, Population, population
+
+
+def follow_autograd(
+    model: TwoHeadModel, inputs: Population, trained: Iterable[nn.Parameter], times: Array
+) -> dict[str, Array]:
+    """Move these parameters by gradient flow, and record the risk, readouts and A at each time."""
+    parameters = list(trained)
+
+    def load(state: Array) -> None:
+        nn.utils.vector_to_parameters(torch.tensor(state), parameters)
+
+    def velocity(_: float, state: Array) -> Array:
+        load(state)
+        gradients = torch.autograd.grad(model.risk(inputs), parameters)
+        return -torch.cat([gradient.reshape(-1) for gradient in gradients]).numpy()
+
+    start = nn.utils.parameters_to_vector(parameters).detach().numpy()
+    path = solve_ivp(velocity, (0, times[-1]), start, t_eval=times, rtol=1e-10, atol=1e-12)
+    record: dict[str, list[Array]] = {"risk": [], "readouts": [], "scores": []}
+    with torch.no_grad():
+        for state in path.y.T:
+            load(state)
+            record["risk"].append(model.risk(inputs).numpy())
+            record["readouts"].append(model.readouts.detach().numpy().copy())
+            record["scores"].append((model.keys.mT @ model.queries).numpy())
+    return {name: np.array(values) for name, values in record.items()}
+
+
+def reduced_twin(model: TwoHeadModel, t3: float = 0.0) -> Flow:
+    """The Gram flow from this model's attention weights, with the default durations."""
+    _, width, axes = model.keys.shape
+    count = axes // 2
+    settings = Settings(
+        count, width, model.bias, model.scale, 0, 4.0 * count, 20.0 * count, t3, 1e-11
+    )
+    return staged(settings, model.gram_factor())
+
+
+def follow_stage_two(model: TwoHeadModel, twin: Flow) -> dict[str, Array]:
+    """Give the model its twin's readouts, and train its attention weights by autograd."""
+    stage = twin.stages[1]
+    model.readouts.data = torch.tensor(stage.readouts[0])
+    return follow_autograd(model, stage.inputs, [model.keys, model.queries], stage.times)
+
+
+def derivative_error(model: TwoHeadModel) -> float:
+    """The relative difference between dG/dt by autograd on W, and by the Gram factor."""
+    inputs = population(model.keys.shape[-1] // 2)
+    weights = torch.cat([model.keys, model.queries], dim=-1).detach().numpy()
+    gradients = torch.autograd.grad(model.risk(inputs), [model.keys, model.queries])
+    explicit = weights.swapaxes(1, 2) @ -torch.cat(gradients, dim=-1).numpy()
+
+    factor = model.gram_factor()
+    network = Network(inputs, model.bias, model.scale, rounding=1e-8)
+    _, velocity = network.velocity(model.readouts.detach().numpy(), factor)
+    difference = explicit - model.scale**2 * factor.swapaxes(1, 2) @ velocity
+    return float(
+        np.abs(difference + difference.swapaxes(1, 2)).max()
+        / np.abs(explicit + explicit.swapaxes(1, 2)).max()
+    )
