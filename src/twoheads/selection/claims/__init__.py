@@ -1,0 +1,5 @@
+"""Part I's claims. Each measurement takes what it measures as an argument, so tests can break it."""
+
+from twoheads.selection.claims import beyond, theory, trained
+
+CLAIMS = [*theory.CLAIMS, *trained.CLAIMS, *beyond.CLAIMS]
