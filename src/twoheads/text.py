@@ -19,14 +19,14 @@ _CONTAINERS = (
     (b"%PDF-", "a PDF; give a plain text file"),
 )
 _CONTROLS = frozenset(map(chr, range(32))) - frozenset("\t\n\v\f\r\x1a\x1b")
-_BINARY = "the input is binary, not text; save it as plain text in UTF-8"
+_BINARY = "The input is binary, not text; save it as plain text in UTF-8."
 
 
 def encoding_of(start: bytes) -> str:
     """The encoding of a file that starts with these bytes, which may end inside a character."""
     for magic, kind in _CONTAINERS:
         if start.startswith(magic):
-            raise InputError(f"the input is binary: it is {kind}")
+            raise InputError(f"The input is binary: it is {kind}.")
     for mark, encoding in _MARKS:
         if start.startswith(mark):
             return encoding
@@ -65,4 +65,4 @@ def decode(data: bytes) -> str:
             return check_text(data.decode(attempt))
         except UnicodeDecodeError:
             continue
-    raise InputError("the input is binary, or text in an unknown encoding; save it as UTF-8")
+    raise InputError("The input is binary, or text in an unknown encoding; save it as UTF-8.")

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 Cycle = tuple[int, ...]  # the sorted row numbers of its arcs
+BATCH = 200_000  # arcs in all the cycles of one search, which bounds the solver's memory
 
 
 def adjacency(n: int, arcs: np.ndarray, weights: np.ndarray | None = None) -> csr_array:
@@ -80,16 +81,20 @@ def _members(bits: int) -> Iterator[int]:
 
 
 def violated_cycles(n: int, arcs: np.ndarray, cut: np.ndarray, deadline: float) -> set[Cycle]:
-    """For each arc, the lightest cycle through it, if the weights ``cut`` on it sum to under 1."""
+    """For each arc, the lightest cycle through it, if the weights ``cut`` on it sum to under 1.
+
+    The search ends early at the deadline, or with a full batch.
+    """
     row = {(u, v): i for i, (u, v) in enumerate(arcs.tolist())}
     weights = cut + 1e-6  # among equally light cycles, prefer the shortest
     matrix = adjacency(n, arcs, weights)
-    found = set()
+    found: set[Cycle] = set()
+    size = 0
     for first in range(0, n, 128):  # a block of sources at a time bounds memory and overtime
         heads = np.arange(first, min(first + 128, n))
         distance, previous = dijkstra(matrix, indices=heads, return_predecessors=True, limit=1)
         for i in np.flatnonzero(np.isin(arcs[:, 1], heads)).tolist():
-            if time.monotonic() >= deadline:
+            if size > BATCH or time.monotonic() >= deadline:
                 return found
             u, v = arcs[i].tolist()
             if distance[v - first, u] + weights[i] < 1 - 1e-4:
@@ -98,4 +103,5 @@ def violated_cycles(n: int, arcs: np.ndarray, cut: np.ndarray, deadline: float) 
                     u, head = int(parent[u]), u
                     cycle.append(row[u, head])
                 found.add(tuple(sorted(cycle)))
+                size += len(cycle)
     return found

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -76,19 +76,20 @@ def minimum_feedback_arcs(graph: Graph | nx.DiGraph, seconds: float | None = Non
 
     mutual = np.isin(arcs @ [n, 1], arcs @ [1, n])
     single = arcs[~mutual]
-    parts = {rows: _Component(single[list(rows)]) for rows in _components(n, single)}
+    groups = _components(n, single)
+    parts = [_Component(single[rows]) for rows in groups]
     # Cheap bounds for every component come first, so that a hard one cannot starve the others.
     for stage, share in ((_Component.estimate, 0.5), (_Component.solve, 1.0)):
-        unsolved = [part for part in parts.values() if not part.solved]
+        unsolved = [part for part in parts if not part.solved]
         end = _after(share, deadline)
         for i, part in enumerate(unsolved):
             stage(part, _after(1 / (len(unsolved) - i), end))
 
     kept = np.ones(len(single), dtype=bool)
-    for rows, part in parts.items():
-        kept[list(rows)] = ~backward(part.order, part.arcs)
+    for rows, part in zip(groups, parts, strict=True):
+        kept[rows] = ~backward(part.order, part.arcs)
     order = peel(n, single[kept])
-    lower = int(mutual.sum()) // 2 + sum(part.lower for part in parts.values())
+    lower = int(mutual.sum()) // 2 + sum(part.lower for part in parts)
     return FeedbackArcs(lower, int(backward(order, arcs).sum()), tuple(order))
 
 
@@ -98,13 +99,13 @@ def _after(share: float, deadline: float) -> float:
     return now + share * (deadline - now)
 
 
-def _components(n: int, arcs: np.ndarray) -> Iterator[tuple[int, ...]]:
+def _components(n: int, arcs: np.ndarray) -> list[list[int]]:
     """The rows of the arcs inside each strong component, the smallest component first."""
     inside: dict[int, list[int]] = {}
     for row, (tail, head) in enumerate(strong_components(n, arcs)[arcs].tolist()):
         if tail == head:
             inside.setdefault(tail, []).append(row)
-    return map(tuple, sorted(inside.values(), key=len))
+    return sorted(inside.values(), key=len)
 
 
 def _best_by_subsets(n: int, arcs: np.ndarray) -> list[int]:

@@ -66,15 +66,21 @@ def peel(n: int, arcs: np.ndarray) -> list[int]:
     while len(front) + len(back) < n:
         entry = heapq.heappop(queue)
         v = entry[-1]
-        if placed[v] or entry != urgency(v):
+        if placed[v]:
+            continue
+        if entry != urgency(v):  # it has become less urgent since it was queued
+            heapq.heappush(queue, urgency(v))
             continue
         placed[v] = True
         (back if leaving[v] == 0 else front).append(v)
-        for others, degree in ((after[v], entering), (before[v], leaving)):
-            for w in others:
-                if not placed[w]:
-                    degree[w] -= 1
-                    heapq.heappush(queue, urgency(w))
+        for w in after[v]:
+            entering[w] -= 1
+            if not placed[w]:
+                heapq.heappush(queue, urgency(w))
+        for w in before[v]:
+            leaving[w] -= 1
+            if not placed[w] and leaving[w] == 0:
+                heapq.heappush(queue, urgency(w))
     return front + back[::-1]
 
 
@@ -90,6 +96,8 @@ def anneal(
     """
     n, rng, start = len(order), random.Random(sweeps), time.monotonic()
     best = current = list(order)
+    if start >= deadline:
+        return best
     fewest = backward(best, arcs).sum()
     # Stepping past a successor turns one arc backwards, and past a predecessor one forwards.
     steps = [

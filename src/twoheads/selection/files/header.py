@@ -1,0 +1,98 @@
+"""Whether the first row of an edge list names its columns, and which columns hold the arcs."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from twoheads.errors import InputError
+from twoheads.selection.files.collect import Collector, quoted
+from twoheads.selection.files.fields import Row, is_number
+
+_FILLER = r"(?:node|vertex|id|name|label|airport|city|station|user|page|[\W_])*+"
+_TAIL = re.compile(rf"{_FILLER}(?:source|src|from|origin|winner){_FILLER}", re.I)
+_HEAD = re.compile(rf"{_FILLER}(?:target|tgt|dst|dest(?:ination)?|to|loser){_FILLER}", re.I)
+# These could as well be vertices, so they count only when no other row uses them.
+_LIKELY = re.compile(
+    r"(node|vertex|col|column|id|gene|protein|user)[ _]?[ab12]|[uvij]|head|tail|start|end|sink"
+    r"|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee|before|after"
+    r"|von|nach|quelle|ziel|origen|destino|cible",
+    re.I,
+)
+
+
+def named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
+    """The columns of the tails and the heads, if this row calls them so, as in "from, to"."""
+    tails = [i for i, cell in enumerate(cells) if _TAIL.fullmatch(cell)]
+    heads = [i for i, cell in enumerate(cells) if _HEAD.fullmatch(cell)]
+    return (tails[0], heads[0]) if tails and heads else None
+
+
+def chosen_columns(columns: Sequence[int | str], cells: Sequence[str]) -> tuple[int, int]:
+    """The two columns that the user gave by number, or by their names in this row."""
+    chosen = []
+    for column in map(str, columns):
+        if re.fullmatch(r"[1-9]\d{0,5}", column):
+            chosen.append(int(column) - 1)
+        elif column in cells:
+            chosen.append(cells.index(column))
+        else:
+            raise InputError(
+                f"No column is called {quoted(column)}; give a number from 1, or one of "
+                + ", ".join(map(quoted, cells[:8]))
+                + "."
+            )
+    if len(set(chosen)) != 2 or len(chosen) != 2:
+        raise InputError("Columns must be two different ones: the tails, then the heads.")
+    return chosen[0], chosen[1]
+
+
+def is_numbered(rows: Sequence[Row]) -> bool:
+    """Whether the first column could hold row numbers."""
+    column = [row.cells[0] for row in rows]
+    return all(cell.isdecimal() for cell in column) and len(set(column)) == len(column)
+
+
+def lacks_corner(first: Row, below: Sequence[Row]) -> bool:
+    """Whether a header leaves out the column of row numbers 1, 2, 3 below it, as R does."""
+    if not named_columns(first.cells) or any(len(c) != len(first.cells) + 1 for _, c in below):
+        return False
+    numbers, second, third = ([cells[i] for _, cells in below] for i in range(3))
+    counting = numbers == [str(i + 1) for i in range(len(below))]
+    return counting and set(second).isdisjoint(numbers) and not set(second).isdisjoint(third)
+
+
+def is_header(first: Row, ends: tuple[str, str], below: Sequence[Row], rest: Collector) -> bool:
+    """Judge a first row without telling names, once the rest of the graph has been read."""
+    if any(end in rest.vertices for end in ends) or ends[0] == ends[1] or not rest.arcs:
+        return False
+    if all(map(is_number, ends)):
+        return False
+    if all(map(_LIKELY.fullmatch, ends)):
+        return True
+    for i, cell in enumerate(first.cells):
+        column = [cells[i] for _, cells in below if len(cells) > i and cells[i]]
+        if cell and not is_number(cell) and column and all(map(is_number, column)):
+            return True
+    # As an arc it would touch no other. That is odd if no other arc is so, or looks so.
+    degree = Counter(v for arc in rest.arcs for v in arc)
+    lonely = any(degree[u] == degree[v] == 1 for u, v in rest.arcs)
+    shapes = {_shape(label) for label in rest.vertices}
+    alike = all(_shape(end) in shapes - {"a", "Aa"} for end in ends)
+    return len(rest.arcs) >= 2 and not lonely and not alike
+
+
+def could_be_title(cells: tuple[str, str]) -> bool:
+    """Whether two cells look unlike each other, as in "Results, 2024". A header's do not."""
+    return _shape(cells[0]) != _shape(cells[1]) or " " in cells[0]
+
+
+def _shape(label: str) -> str:
+    """The kinds of character in a label: 'v12' and 'u7' have one shape, all words another."""
+    if len(label) == 1:
+        return "."
+    kinds = (
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in label
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))

@@ -1,0 +1,323 @@
+import gzip
+import io
+import itertools
+import json
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from twoheads.errors import InputError
+from twoheads.selection.files import load, read_graph, stream
+from twoheads.selection.graphs import random_graph
+from twoheads.text import decode
+
+CLEAN = "a,b\nb,c\nc,a\nc,d\n"
+ARCS = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")]
+GRAPHML = '<graphml><graph edgedefault="directed">{}</graph></graphml>'
+GML = 'graph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "b" ] {} ]'
+GML_ARC = "edge [ source 0 target 1 ] "
+
+
+def read(content, **options):
+    """The labelled arcs, and the notices as one string."""
+    data = content.encode() if isinstance(content, str) else content
+    graph, notices = load(io.BytesIO(data), **options)
+    return [(graph.labels[u], graph.labels[v]) for u, v in graph.arcs], " ".join(notices)
+
+
+def rows(template):
+    return "".join(template.format(u, v, i=i) + "\n" for i, (u, v) in enumerate(ARCS))
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        *((CLEAN.replace(",", d), "") for d in (",", ";", "\t", " ", "   ", " , ", " \t")),
+        *((CLEAN.replace("\n", end), "") for end in ("\r\n", "\r", "\n\n", "\n,,\n", ",\n")),
+        *((CLEAN.encode(e), "") for e in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        (CLEAN.replace(",", "\t\t"), "each space"),
+        ("a\tb\nb c\nc\ta\nc\td\n", "space"),
+        ("# one, two\n% three four\n" + CLEAN + "  # end", ""),
+        ("sep=;\n" + CLEAN.replace(",", ";"), ""),
+        (rows('"{}","{}"'), ""),
+        (rows(' "{}" ; "{}" '), ""),
+        (rows("'{}' '{}'"), ""),
+        (rows("\xa0{},{}\xa0"), ""),
+        (rows(",{},{}"), ""),
+        (rows("{} {} # why, and how"), ""),
+        (rows("{},{} # why"), "comment"),
+        (rows("{} {} {{'weight': 1, 'kind': 'x'}}"), ""),
+        (rows("{},{},{i}.5"), "Ignored"),
+        (rows("{};{};{i},5"), "Ignored"),
+        (rows("{} {} {i},5"), "Ignored"),
+        (rows("{} {}\t{i}"), "Ignored"),
+        (CLEAN.replace("c,a", "c,a,7"), "Ignored"),
+        ("source,target\n" + CLEAN, "as a header"),
+        ("Jäger,Beute\n" + CLEAN, "as a header"),
+        ("x,y,weight\n" + rows("{},{},{i}"), "as a header"),
+        ("FromNodeId ToNodeId\n" + rows("{} {}"), "as a header"),
+        ("to,from\n" + rows("{1},{0}"), "'from' to 'to'"),
+        ("id,Source,Target\n" + rows("{i},{},{}"), "'Source' to 'Target'"),
+        (",first,second\n" + rows("{i},{},{}"), "'first' to 'second'"),
+        ('"from" "to"\n"1" a b\n"2" b c\n"3" c a\n"4" c d\n', "as a header"),
+        ("from,to,note\n" + rows('{},{},"one, ""two""\n# three"'), "as a header"),
+        ("from,to\na,b\nb,c\nfrom,to\nc,a\nc,d\n", "repeat"),
+        ("My graph\n" + CLEAN, "title"),
+        ("My graph,,\n,,\nfrom,to,\n" + rows("{},{},"), "title"),
+        ("Results, 2024\nExported today\n\nfrom,to\n" + CLEAN, "lines 1-2"),
+        ("Results, 2024\nhunter,hunted\n" + CLEAN, "title"),
+        ("My graph\nhunter hunted\n" + rows("{} {}"), "title"),
+        ("From here to there\n" + rows("{} {}"), "title"),
+        ("One\nTwo\nThree\nFour\nFive\n" + CLEAN, "lines 1-5"),
+        (CLEAN + "a,b\na,b\nb,c\n", "Merged 3 duplicate arcs"),
+        (CLEAN + "d,d\n", "Dropped 1 loop"),
+        (CLEAN + "#d,a\n", "line 5 as a comment"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content, notice):
+    arcs, notices = read(content)
+    assert arcs == ARCS
+    assert notice in notices if notice else not notices
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["007", "7", "7.0"],
+        ["NA", "null", "nan"],
+        ["New York", "San Luis Obispo", "York"],
+        ["東京", "القاهرة", "Αθήνα"],
+        ["<b>", "$x^$", "=1+1"],
+        ["[red]", "{x}", "C#"],
+        ["u", "v", "w"],
+        ["source", "sink", "middle"],
+        ["graph", "O'Hara", '5" disk'],
+    ],
+)
+def test_labels_are_text(labels, delimiter):
+    arcs = list(itertools.pairwise([*labels, labels[0]]))
+    assert read("\n".join(map(delimiter.join, arcs))) == (arcs, "")
+
+
+def test_one_arc_is_enough():
+    assert read("a,b") == read("a b") == ([("a", "b")], "")
+
+
+def test_commas_in_labels_do_not_hide_the_delimiter():
+    arcs, notices = read("Doe, J;Roe, K\nRoe, K;Doe, J\n")
+    assert arcs == [("Doe, J", "Roe, K"), ("Roe, K", "Doe, J")]
+    assert "--delimiter" in notices
+
+
+def test_flags_override_the_guesses():
+    assert read("from,to\n" + CLEAN, header=False) == ([("from", "to"), *ARCS], "")
+    assert read("d,a\n" + CLEAN, header=True) == (ARCS, "")
+    assert read("a;b,c;d\n", delimiter="comma") == ([("a;b", "c;d")], "")
+    assert read(rows("{} -> {}"), columns=(1, 3)) == (ARCS, "")
+    assert read("s,p,o\n" + rows("{},likes,{}"), columns=("s", "o")) == (ARCS, "")
+    with pytest.raises(InputError, match="No column is called 'x'"):
+        read(CLEAN, columns=("x", "y"))
+
+
+def test_a_doubtful_first_row_is_announced_either_way():
+    arcs, notices = read("8,9\n1,2\n2,3\n3,1\n")
+    assert arcs[0] == ("8", "9")
+    assert "as an arc; --header" in notices
+    arcs, notices = read("3 4\n0 1\n1 2\n2 0\n0 2\n")  # the numbers of vertices and arcs
+    assert len(arcs) == 4
+    assert "as a header; --no-header" in notices
+
+
+def test_python_gets_warnings_in_its_own_words(tmp_path):
+    (tmp_path / "g.csv").write_text("from,to\n" + CLEAN)
+    with pytest.warns(UserWarning, match="header=False"):
+        assert read_graph(tmp_path / "g.csv").labels == ("a", "b", "c", "d")
+    with pytest.raises(InputError, match="no such file"):
+        read_graph(tmp_path / "missing.csv")
+
+
+def test_windows_1252_is_found_at_any_depth():
+    arcs, notices = read(("a,b\n" * 40_000 + "b,café").encode("cp1252"))
+    assert arcs == [("a", "b"), ("b", "café")]
+    assert "Windows-1252" in notices
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_decode(encoding):
+    assert decode("€ 1\r\ncafé".encode(encoding)) == "€ 1\r\ncafé"
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)), bytes(50), gzip.compress(b"ab"), b"\x81\x8d"])
+def test_decode_refuses_binary(data):
+    with pytest.raises(InputError, match="binary"):
+        decode(data)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        ("# nothing\n", "empty"),
+        ("source,target\n", "no arcs"),
+        ("a,a\n", "only loops"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+        (b"PK\x03\x04....", "spreadsheet"),
+        ("é,a\n".encode() + "a,é\n".encode("cp1252"), "UTF-8"),
+        ("a,b\n\nc\nb,c\n", "Line 3"),
+        ("a,b\nb,\nb,c\n", "Line 2"),
+        ("a,b\nb;c\nc,a\n", "Line 2"),
+        ("a\tb\t1\nb\t\t1\nc\ta\t1\n", "Line 2"),
+        ("a\n" + CLEAN, "Line 1"),
+        ("a b\n" + CLEAN, "Line 1"),
+        ("a,b\n" * 300 + "c\n", "Line 301"),
+        ('a,b\n"b,c\nc,a\n', "Line 2: a quote"),
+        ('a,b\n"b,c\n"c",a\n', "Line 2: a quote"),
+        (CLEAN + "Washington, DC,a\n", "Line 5 has 3 fields"),
+        ("Rome Oslo\nOslo Lima\nNew York Rome\n", "Line 3 has 3 fields"),
+        ("a,#b\n#b,c\n", "Line 2 starts like a comment"),
+        ("0 1 0\n0 0 1\n1 0 0\n", "adjacency matrix"),
+        ("0,2.5,0\n0,0,7\n3,0,0\n", "adjacency matrix"),
+        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
+        ("x,a,b,c\na,,1,\nb,,,1\nc,1,,\n", "adjacency matrix"),
+        (",0,1,2\n0,0,1,0\n1,0,0,1\n2,1,0,0\n", "adjacency matrix"),
+        ("a b c\na 0 1 0\nb 0 0 1\nc 1 0 0\n", "adjacency matrix"),
+        ("a,b,c\n0,1,0\n0,0,1\n1,0,0\n", "adjacency matrix"),
+        ("a,0,1,0\nb,0,0,1\nc,1,0,0\n", "adjacency matrix"),
+        pytest.param(("0 3 " * 150 + "\n") * 300, "adjacency matrix", id="large matrix"),
+        ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2 1\n", "adjacency matrix"),
+        ("1 2 3\n2 3\n3 1\n", "adjacency list"),
+        ("digraph G {\na -> b\n}\n", "DOT"),
+        (rows("{} -> {}"), "--columns 1 3"),
+        (rows("{} -- {}"), "undirected"),
+        ("# Undirected graph: g.txt\n1 2\n", "undirected"),
+        ("% sym unweighted\n1 2\n", "undirected"),
+        ("Source,Target,Type\na,b,Undirected\n", "undirected"),
+        (GRAPHML.format('<edge source="a" target="b" directed="false"/>'), "undirected"),
+        (GRAPHML.format('\n<edge source="a"/>'), "Line 2: the edge has no target"),
+        (GRAPHML.format("\n\n<edge"), "Line 3: broken XML"),
+        (GRAPHML.format("</graph><graph>"), "second graph"),
+        (GRAPHML.format("<hyperedge/>"), "hyperedge"),
+        ('<!DOCTYPE g [<!ENTITY e "x">]>' + GRAPHML.format('<node id="&e;"/>'), "entities"),
+        ('<?xml version="1.0"?><gexf/>', "not GraphML"),
+        (GML.format("edge [ source 0 target 2 ]"), "'2'"),
+        (GML.format("\nedge [ source 0 ]"), "Line 2: the edge has no target"),
+        (GML.format("node [ id 0 ]"), "twice"),
+        (GML.format(GML_ARC)[:-1], "ends before"),
+        ('{"nodes": [{"id": 1}, {"id": "1"}], "edges": []}', "twice"),
+        ('{"edges": [\n{"source": "a"}]}', "Line 2"),
+        ('{"edges": [\n\n{"source": "a", }]}', "Line 3: broken JSON"),
+        ('{"a": ["b"]}', "not node-link"),
+        ("[[0, 1], [1, 0]]", "matrix"),
+        pytest.param('{"a": ' + "[" * 50_000, "nests", id="deep JSON"),
+    ],
+)
+def test_a_refusal_names_the_cause_in_one_line(content, cause):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    assert cause in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+
+
+WRITERS = {
+    "graphml": lambda graph: "\n".join(nx.generate_graphml(graph)),
+    "gml": lambda graph: "\n".join(nx.generate_gml(graph)),
+    "json": lambda graph: json.dumps(nx.node_link_data(graph, edges="edges"), indent=1),
+    "links": lambda graph: json.dumps(nx.node_link_data(graph, edges="links")),
+}
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_what_networkx_writes_is_read_back(write, encoding, monkeypatch):
+    monkeypatch.setattr(stream, "PIECE", 61)  # so that pieces end inside every kind of token
+    names = {"0": "007", "1": 'say "x" & <b>', "2": "東京 #1", "3": "[a]"}
+    original = nx.relabel_nodes(random_graph(60, 2500).to_networkx(), names)
+    original.add_node("alone")
+    nx.set_edge_attributes(original, 1.5e-7, "weight")
+    graph, notices = load(io.BytesIO(write(original).encode(encoding)))
+    assert graph.labels == tuple(original)
+    assert set(graph.to_networkx().edges) == set(original.edges)
+    assert not notices
+
+
+@pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+def test_every_format_merges_duplicates_drops_loops_and_needs_direction(write):
+    arcs, notices = read(write(nx.MultiDiGraph([*ARCS, ("a", "b"), ("d", "d")])))
+    assert (arcs, notices) == (ARCS, "Merged 1 duplicate arc. Dropped 1 loop.")
+    with pytest.raises(InputError, match="undirected"):
+        read(write(nx.Graph(ARCS)))
+
+
+def test_dialects():
+    assert read('Creator "igraph"\nVersion 1\n' + GML.format(2 * GML_ARC))[0] == [("a", "b")]
+    arcs, notices = read(GML.format(GML_ARC).replace('"b"', '"a"'))
+    assert arcs == [("0", "1")]
+    assert "share a label" in notices
+    d3 = {"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0}]}
+    arcs, notices = read(json.dumps(d3))
+    assert arcs == [("b", "a")]
+    assert "positions" in notices
+    latin2 = '<?xml version="1.0" encoding="ISO-8859-2"?><!DOCTYPE graphml SYSTEM "absent.dtd">'
+    latin2 += GRAPHML.format('<edge source="Łódź" target="b"/>')
+    assert read(latin2.encode("iso-8859-2"))[0] == [("Łódź", "b")]
+
+
+class Endless:
+    """A file that never ends, so that only a reader that stops at the limit returns."""
+
+    def __init__(self, start, template, pairs):
+        self.parts = itertools.chain([start], itertools.starmap(template.format, pairs))
+        self.size = 0
+
+    def read(self, _):
+        block = "".join(itertools.islice(self.parts, 2000)).encode()
+        self.size += len(block)
+        assert self.size < 20_000_000
+        return block
+
+
+@pytest.mark.parametrize(
+    ("start", "template"),
+    [
+        ("", "{},{}\n"),
+        ('<graphml><graph edgedefault="directed">', '<edge source="{}" target="{}"/>'),
+        ("graph [ directed 1 ", "edge [ source {} target {} ] "),
+        ('{"edges": [', '{{"source": {}, "target": {}}},'),
+    ],
+)
+def test_reading_stops_at_the_limit_on_vertices(start, template):
+    file = Endless(start, template, itertools.pairwise(itertools.count()))
+    with pytest.raises(InputError, match="more than 5,000 vertices"):
+        load(file)
+    assert file.size < 500_000
+
+
+def test_the_limits_are_inclusive():
+    pairs = [(u, (u + step) % 5000) for step in range(1, 41) for u in range(5000)]
+    text = "from,to\n" + "".join(f"{u},{v}\n" for u, v in pairs)
+    graph, _ = load(io.StringIO(text))
+    assert (graph.n, graph.m) == (5000, 200_000)
+    with pytest.raises(InputError, match="more than 200,000 arcs"):
+        load(Endless("", "{},{}\n", itertools.permutations(range(2000), 2)))
+    with pytest.raises(InputError, match="Line 1 has over"):
+        load(Endless("", "{}{}", itertools.repeat((1, 2))))
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(
+    st.sampled_from(["", "from,to\n", "graph [ ", '{"edges": [', "<graphml>"]),
+    st.lists(st.sampled_from([*"ab01,;\t \n\n\"'#[]{}:²", "node ", "edge ", "id "]), max_size=30),
+)
+def test_any_text_gives_a_graph_or_one_line(start, parts):
+    try:
+        arcs, _ = read(start + "".join(parts))
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert all(tail and head and tail != head for tail, head in arcs)
