@@ -64,6 +64,9 @@ def rows(template):
         ('"from" "to"\n"1" a b\n"2" b c\n"3" c a\n"4" c d\n', "as a header"),
         ("from,to,note\n" + rows('{},{},"one, ""two""\n# three"'), "as a header"),
         ("from,to\na,b\nb,c\nfrom,to\nc,a\nc,d\n", "repeat"),
+        ("起点,终点\n" + CLEAN, "as a header"),
+        ("A, b, c\nfrom,to\n" + CLEAN, "title"),
+        ("a, b, c\n\n" + CLEAN, "title"),
         ("My graph\n" + CLEAN, "title"),
         ("My graph,,\n,,\nfrom,to,\n" + rows("{},{},"), "title"),
         ("Results, 2024\nExported today\n\nfrom,to\n" + CLEAN, "lines 1-2"),
@@ -92,6 +95,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content, notice):
         ["東京", "القاهرة", "Αθήνα"],
         ["<b>", "$x^$", "=1+1"],
         ["[red]", "{x}", "C#"],
+        ["[[page]]", "50%", "a & b"],
         ["u", "v", "w"],
         ["source", "sink", "middle"],
         ["graph", "O'Hara", '5" disk'],
@@ -110,6 +114,11 @@ def test_commas_in_labels_do_not_hide_the_delimiter():
     arcs, notices = read("Doe, J;Roe, K\nRoe, K;Doe, J\n")
     assert arcs == [("Doe, J", "Roe, K"), ("Roe, K", "Doe, J")]
     assert "--delimiter" in notices
+
+
+def test_aligned_columns_keep_the_spaces_in_their_labels():
+    arcs, _ = read("New York  San Jose\nSan Jose  Rome\nRome      New York\n")
+    assert arcs == [("New York", "San Jose"), ("San Jose", "Rome"), ("Rome", "New York")]
 
 
 def test_flags_override_the_guesses():

@@ -139,11 +139,11 @@ class _Component:
         return self.lower >= self.upper
 
     def estimate(self, deadline: float) -> None:
-        """Bounds that need no solver: cycles that share no arc, and a short descent."""
+        """Bounds that need no solver: a short descent, and cycles that share no arc."""
+        self.search(self.order, sweeps=10, heat=0.0, deadline=_after(0.4, deadline))
         through = self.arcs[backward(self.order, self.arcs)]
-        packed = disjoint_cycles(self.n, self.arcs, through, _after(0.7, deadline))
+        packed = disjoint_cycles(self.n, self.arcs, through, deadline)
         self.lower = max(self.lower, packed)
-        self.search(self.order, sweeps=10, heat=0.0, deadline=deadline)
 
     def solve(self, deadline: float) -> None:
         """Close the gap from both sides, cheap methods first."""

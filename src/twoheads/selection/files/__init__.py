@@ -25,7 +25,9 @@ from twoheads.selection.graphs import Graph
 # Labels such as <b> and [red] may open an edge list, so a first character settles nothing.
 _OPENINGS = {
     graphml.read: re.compile(r"\s*<(\?xml|!--|!DOCTYPE|(\w+:)?graphml[\s>]|gexf\s)", re.I),
-    nodelink.read: re.compile(r'\s*(\{\s*("[^"\n]*"\s*:|\}\s*\Z)|\[\s*[\[{]|\[\s*\]\s*\Z)'),
+    nodelink.read: re.compile(
+        r'\s*(\{\s*("[^"\n]*"\s*:|\}\s*\Z)|\[\s*(\{\s*"|\[\s*["\d])|\[\s*\]\s*\Z)'
+    ),
     gml.read: re.compile(r'(\s*+(#.*+|(?!graph\b)\w+ +("[^"]*"|[\d.]+)))*+\s*graph\s*\[\s', re.I),
 }
 _SUFFIXES = {".graphml": graphml.read, ".json": nodelink.read, ".gml": gml.read}

@@ -106,14 +106,17 @@ def _table_start(
         if header is not False and (asked or named):
             return i
         # A row that shares a label with a later one is an arc, so no header comes after it.
-        if set(cells[:2]) - {""} & labels.union(*(below[:2] for below in top[i + 1 :])):
+        known = labels.union(*(below[:2] for below in top[i + 1 :])) - {""}
+        if len(cells) == width and not known.isdisjoint(cells[:2]):
             break
     for i, cells in enumerate(top):
         known = labels.union(*(below[:2] for below in top[i + 1 :]))
         if sum(map(bool, cells)) < 2:
             continue
         prose = len(cells) != width and not all(map(is_number, cells[:2]))
-        if not prose or not known.isdisjoint(cells[:2]) or (header and delimiter != " "):
+        set_apart = i + 1 < len(rows) and rows[i + 1].number > rows[i].number + 1
+        linked = not known.isdisjoint(cells[:2]) and (is_number(cells[-1]) or not set_apart)
+        if not prose or linked or (header and delimiter != " "):
             return i
     return 0
 
@@ -122,9 +125,8 @@ def _account_for_titles(titles: Sequence[Line], into: Collector) -> None:
     for number, text in titles:
         words = [clean(word).strip("\"'") for word in re.split(r"[,;\t]", text) if clean(word)]
         parts = words[0].split() if len(words) == 1 else words
-        if all(word in into.vertices for word in words) or (
-            len(parts) == 2 and not into.vertices.keys().isdisjoint(parts[:1]) and len(words) == 1
-        ):
+        whole = len(words) <= 2 and all(word in into.vertices for word in words)
+        if whole or (len(words) == 1 and len(parts) == 2 and parts[0] in into.vertices):
             raise InputError(
                 f"Line {number}: {quoted(clean(text))} is not an arc; give two labels, parted as "
                 "on the other lines, or start the line with # if it is a title."

@@ -13,6 +13,7 @@ from twoheads.selection.files.collect import Collector, clean
 from twoheads.selection.files.stream import MAX_LINE
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " "}  # the likeliest first
+ALIGNED = "  "  # columns parted by several spaces, whose labels hold single ones
 _QUOTED = r'"(?:[^"]|"")*+"'
 _OPENING = re.compile(rf'(?:^|(?<=[\s,;]))(?:{_QUOTED}|("))')
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -72,6 +73,8 @@ def split(line: Line, delimiter: str, into: Collector | None = None) -> list[str
 
     While the delimiter is only a guess there is no collector, and nothing is refused.
     """
+    if delimiter == ALIGNED:
+        return split(Line(line.number, re.sub(" {2,}", "\t", clean(line.text))), "\t", into)
     text = clean(line.text) if delimiter == " " else line.text.lstrip("\ufeff")
     if not _SPECIAL.search(text):
         return list(map(clean, text.split(None if delimiter == " " else delimiter)))
@@ -122,6 +125,10 @@ def guess_delimiter(sample: Sequence[Line], into: Collector) -> str:
             fits[name] = len(set(tails) & set(heads)), len(tails)
     spaces = fits.pop("space", None)
     if not fits:
+        tails, heads = _ends([split(line, ALIGNED) for line in sample])
+        if spaces and len(tails) >= len(sample) - 1 and len(set(tails) & set(heads)) > spaces[0]:
+            into.notice("delimiter", "Fields were split at two or more spaces, and not at one.")
+            return ALIGNED
         seen = [d for d in "\t;," if any(d in line.text for line in sample)]
         return " " if spaces or not seen else seen[0]
     best = max(fits, key=fits.__getitem__)

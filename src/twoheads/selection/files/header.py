@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from twoheads.errors import InputError
-from twoheads.selection.files.collect import Collector, quoted
+from twoheads.selection.files.collect import quoted
 from twoheads.selection.files.fields import Row, is_number
 
 _FILLER = r"(?:node|vertex|id|name|label|airport|city|station|user|page|[\W_])*+"
-_TAIL = re.compile(rf"{_FILLER}(?:source|src|from|origin|winner){_FILLER}", re.I)
-_HEAD = re.compile(rf"{_FILLER}(?:target|tgt|dst|dest(?:ination)?|to|loser){_FILLER}", re.I)
+_TAIL = re.compile(rf"{_FILLER}(?:source|src|from|origin|winner|subject){_FILLER}", re.I)
+_HEAD = re.compile(rf"{_FILLER}(?:target|tgt|dst|dest(?:ination)?|to|loser|object){_FILLER}", re.I)
 # These could as well be vertices, so they count only when no other row uses them.
 _LIKELY = re.compile(
     r"(node|vertex|col|column|id|gene|protein|user)[ _]?[ab12]|[uvij]|head|tail|start|end|sink"
     r"|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee|before|after"
-    r"|von|nach|quelle|ziel|origen|destino|cible",
+    r"|relation|von|nach|quelle|ziel|origen|destino|cible",
     re.I,
 )
 
@@ -63,9 +63,12 @@ def lacks_corner(first: Row, below: Sequence[Row]) -> bool:
     return counting and set(second).isdisjoint(numbers) and not set(second).isdisjoint(third)
 
 
-def is_header(first: Row, ends: tuple[str, str], below: Sequence[Row], rest: Collector) -> bool:
-    """Judge a first row without telling names, once the rest of the graph has been read."""
-    if any(end in rest.vertices for end in ends) or ends[0] == ends[1] or not rest.arcs:
+def is_header(
+    first: Row, ends: tuple[str, str], below: Sequence[Row], rest: Sequence[tuple[str, str]]
+) -> bool:
+    """Judge a first row without telling names, once the rest of the arcs have been read."""
+    degree = Counter(label for arc in rest for label in arc)
+    if any(end in degree for end in ends) or ends[0] == ends[1] or not rest:
         return False
     if all(map(is_number, ends)):
         return False
@@ -76,11 +79,10 @@ def is_header(first: Row, ends: tuple[str, str], below: Sequence[Row], rest: Col
         if cell and not is_number(cell) and column and all(map(is_number, column)):
             return True
     # As an arc it would touch no other. That is odd if no other arc is so, or looks so.
-    degree = Counter(v for arc in rest.arcs for v in arc)
-    lonely = any(degree[u] == degree[v] == 1 for u, v in rest.arcs)
-    shapes = {_shape(label) for label in rest.vertices}
+    lonely = any(degree[u] == degree[v] == 1 for u, v in rest)
+    shapes = {_shape(label) for label in degree}
     alike = all(_shape(end) in shapes - {"a", "Aa"} for end in ends)
-    return len(rest.arcs) >= 2 and not lonely and not alike
+    return len(rest) >= 2 and not lonely and not alike
 
 
 def could_be_title(cells: tuple[str, str]) -> bool:

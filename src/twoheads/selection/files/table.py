@@ -78,11 +78,14 @@ class Table:
         names, known = self._cells(self.first), self.into.vertices.keys()
         second = [self._cells(row) for row in top[1:]]
         apart = known.isdisjoint(names) and all(set(names).isdisjoint(ends) for ends in second)
-        titled = apart and second and headers.could_be_title(names)
-        if titled and headers.is_header(top[1], second[0], self.below[1:], self.into):
-            return 2
-        if apart and headers.is_header(self.first, names, self.below, self.into):
-            return 1
+        if apart:
+            by_index = list(known)
+            rest = [(by_index[u], by_index[v]) for u, v in self.into.arcs]
+            titled = second and headers.could_be_title(names)
+            if titled and headers.is_header(top[1], second[0], self.below[1:], rest):
+                return 2
+            if headers.is_header(self.first, names, self.below, second + rest):
+                return 1
         # Some programs start with the numbers of vertices and arcs.
         labels = set(known).union(*second)
         sizes = len(self.first.cells) == 2 and names[1] == str(count) and names[0].isdecimal()
