@@ -106,6 +106,11 @@ def test_labels_are_text(labels, delimiter):
     assert read("\n".join(map(delimiter.join, arcs))) == (arcs, "")
 
 
+def test_tabs_beat_the_spaces_inside_labels():
+    arcs = [("New York", "Los Angeles"), ("New York", "Oslo"), ("York", "Rome")]
+    assert read("\n".join(map("\t".join, arcs)))[0] == arcs
+
+
 def test_one_arc_is_enough():
     assert read("a,b") == read("a b") == ([("a", "b")], "")
 
@@ -135,6 +140,7 @@ def test_a_doubtful_first_row_is_announced_either_way():
     arcs, notices = read("8,9\n1,2\n2,3\n3,1\n")
     assert arcs[0] == ("8", "9")
     assert "as an arc; --header" in notices
+    assert read("ant,bee,5\nhare,owl,4\nwolf,owl,1\n")[0][0] == ("ant", "bee")
     arcs, notices = read("3 4\n0 1\n1 2\n2 0\n0 2\n")  # the numbers of vertices and arcs
     assert len(arcs) == 4
     assert "as a header; --no-header" in notices

@@ -72,6 +72,8 @@ def command(
     if train:
         count = len(training_seeds(graph, seed))
         notices.append(f"Training {count} seed{'s' * (count > 1)} of each model, {steps:,} steps.")
+        if count == 1:
+            notices.append("On a graph this large that takes minutes; fewer --steps are quicker.")
     for text in notices:
         notice(f"note: {text}")
     with _stdout_to_stderr():

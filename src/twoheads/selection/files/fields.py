@@ -138,7 +138,7 @@ def guess_delimiter(sample: Sequence[Line], into: Collector) -> str:
         widths = [len(split(line, " ")) for line in sample]
         usual = Counter(reversed(widths)).most_common(1)[0][0]
         table = sample[widths.index(usual) :]
-        even = widths.count(usual) == len(table)
+        even = widths.count(usual) == len(table) > len(sample) / 2
         mixed = best == "tab" and not all(_is_arc(split(line, "\t")) for line in table)
         if even and (mixed or spaces[0] > linked == 0):
             inside = any(DELIMITERS[best] in "".join(split(line, " ")) for line in table)

@@ -78,6 +78,8 @@ def is_header(
         column = [cells[i] for _, cells in below if len(cells) > i and cells[i]]
         if cell and not is_number(cell) and column and all(map(is_number, column)):
             return True
+    if any(map(is_number, first.cells[2:])):
+        return False  # it has a weight
     # As an arc it would touch no other. That is odd if no other arc is so, or looks so.
     lonely = any(degree[u] == degree[v] == 1 for u, v in rest)
     shapes = {_shape(label) for label in degree}

@@ -90,7 +90,8 @@ class Table:
         labels = set(known).union(*second)
         sizes = len(self.first.cells) == 2 and names[1] == str(count) and names[0].isdecimal()
         sizes = sizes and float(names[0]) >= len(labels)
-        if sizes and count >= 3 and names[1] not in labels:
+        in_range = sizes and all(x.isdecimal() and float(x) <= float(names[0]) for x in labels)
+        if in_range and count >= 3 and names[1] not in labels:
             return 1
         if count and (apart or sizes):
             self._announce(self.first, "an arc; --header makes it a header")
