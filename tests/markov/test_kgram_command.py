@@ -44,6 +44,21 @@ def test_standard_input_and_both_ways_to_split(cli):
     assert answer(cli, *options, "characters", input="01\n10\n01\n")["matches"] == 2
 
 
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("x\n0\n1\n0", "the first too"),
+        ("light rain, sun, sun", "double quotes"),
+        ("01 10 01", "--split characters"),
+        ('"light rain", sun, sun', ""),
+    ],
+)
+def test_a_guess_is_announced(cli, text, note):
+    result = cli("kgram", text, "--order", "1")
+    assert result.code == 0
+    assert note in result.err if note else not result.err
+
+
 def test_no_match_is_null_with_a_notice(cli):
     result = cli("kgram", "0011", "--order", "2", "--json")
     found = json.loads(result.out)

@@ -11,6 +11,7 @@ from twoheads.markov.counting import kgram
 from twoheads.markov.model import Transformer
 
 SCORES_AT_ONCE = 2**17
+Build = Callable[..., Transformer]
 
 
 def all_sequences(symbols: int, length: int) -> np.ndarray:
@@ -50,9 +51,7 @@ class Case:
     symbols: int
     tokens: np.ndarray
 
-    def errors(
-        self, build: Callable[..., Transformer] = construct, **options: object
-    ) -> np.ndarray:
+    def errors(self, build: Build = construct, **options: object) -> np.ndarray:
         """The errors of the model that ``build`` makes for this case."""
         model = build(self.order, self.symbols, self.tokens.shape[1], **options)
         return errors(model, self.tokens, self.order)
@@ -73,7 +72,7 @@ def planted_case(order: int, symbols: int, length: int, seed: int, count: int = 
     return Case(order, symbols, planted(count, length, order, symbols, seed))
 
 
-def bits_needed(case: Case, build: Callable[..., Transformer] = construct) -> int:
+def bits_needed(case: Case, build: Build = construct) -> int:
     """The fewest bits from which on rounded weights keep the error within 1 / length.
 
     Rounding can be lucky at one width, so the next two must pass as well. 54 means never.
@@ -85,3 +84,11 @@ def bits_needed(case: Case, build: Callable[..., Transformer] = construct) -> in
         if passed == 3:
             return bits - 2
     return 54
+
+
+def wrong_shares(
+    without: str | None, symbols: int = 2, length: int = 10, build: Build = construct
+) -> list[float]:
+    """At orders 1 to 4, the share of matched positions at which a probability is off by 0.01."""
+    cases = exhaustive_cases([(symbols, length)])
+    return [float((case.errors(build, without=without) > 0.01).mean()) for case in cases]

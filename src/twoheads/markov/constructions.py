@@ -210,10 +210,14 @@ def construct(
     return model.to(getattr(torch, dtype))
 
 
-def paper_parameters(kind: str, symbols: int, length: int) -> int:
-    """The count in the paper's Table 1, for sequences x_0 … x_T with T = ``length`` - 1."""
+def paper_parameters(kind: str, symbols: int, length: int, order: int = 1) -> int:
+    """The count in the paper's Table 1, for sequences x_0 … x_T with T = ``length`` - 1.
+
+    ``"k-heads"`` is its row for the construction of Nichani et al., with a head for each lag.
+    """
     d, t = 6 * symbols + 3, length - 1
     return {
         "one-head": 9 * d**2 + d * (2 * t + 2 * symbols + 9),
         "three-layers": 15 * d**2 + d * (3 * t + 2 * symbols + 10),
+        "k-heads": (order + (order + 1) ** 2) * (symbols + t) ** 2 + t * (symbols + t),
     }[kind]

@@ -29,7 +29,7 @@ def ideal_attention(tokens: np.ndarray, order: int) -> np.ndarray:
     return matches / np.maximum(1, matches.sum(-1, keepdims=True))
 
 
-def circuit(trained: Trained, count: int = 256) -> dict[str, np.ndarray]:
+def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     """For each seed: layer 1's weight by lag, and the last layer's weight on the matches.
 
     ``"uniform"`` is what attention that ignores the content would put on the matches.

@@ -30,6 +30,11 @@ def _words(line: str) -> list[str]:
     return [word for word in found if word]
 
 
+def _mixes_separators(line: str) -> bool:
+    fields = re.split("[,;\t]", re.sub('"[^"]*"', "", line))
+    return len(fields) > 1 and any(len(field.split()) > 1 for field in fields)
+
+
 def parse(text: str, split: str = "auto") -> Parsed:
     r"""Split text into symbols. Spaces, commas, semicolons and line ends are never symbols.
 
@@ -51,6 +56,10 @@ def parse(text: str, split: str = "auto") -> Parsed:
     notes = []
     if split == "auto" and by_word and long and all(word.isdigit() for word in words):
         notes.append("Each number is one symbol; use --split characters to read its digits.")
+    if len(rows) > 1:
+        notes.append(f"All {len(rows):,} lines, the first too, are read in order as one sequence.")
+    if by_word and any(_mixes_separators(line) for line in lines):
+        notes.append('Spaces separate symbols too; put one that has a space in "double quotes".')
     return Parsed(words if by_word else list("".join(words)), by_word, notes)
 
 

@@ -36,7 +36,7 @@ def measure_learning(trained: Source = experiments.trained) -> Facts:
 def measure_circuit(trained: Source = experiments.trained) -> Facts:
     """How many models show each part of the pattern, at orders 2, 3 and 4."""
     runs = [trained(order=2), trained(order=3), trained(**BEYOND[0])]
-    found = [pattern(circuit(run, count=128), run.recipe.order) for run in runs]
+    found = [pattern(circuit(run), run.recipe.order) for run in runs]
     counts = {part: sum(int(each[part].sum()) for each in found) for part in found[0]}
     return {**counts, "runs": sum(len(run.seeds) for run in runs)}
 

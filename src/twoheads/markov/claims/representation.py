@@ -1,18 +1,16 @@
 """M1 to M6: what the constructions represent, and at what price. All are measured live."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from twoheads.artifact.experiment import seed_offset
 from twoheads.artifact.ledger import Claim, Facts, bound, verdict
-from twoheads.markov.checks import bits_needed, exhaustive_cases, planted_case
+from twoheads.markov.checks import Build, bits_needed, exhaustive_cases, planted_case, wrong_shares
 from twoheads.markov.constructions import construct, paper_parameters
-from twoheads.markov.model import Transformer
 
-Build = Callable[..., Transformer]
 HEADS = {"one-head": (1, 1), "two-heads": (2, 1), "three-layers": (1, 1, 1)}
 
 
@@ -112,14 +110,6 @@ def measure_bits(
         "fewest": min(bits),
         "most": max(bits),
     }
-
-
-def wrong_shares(
-    without: str | None, symbols: int = 2, length: int = 10, build: Build = construct
-) -> list[float]:
-    """At orders 1 to 4, the share of matched positions at which a probability is off by 0.01."""
-    cases = exhaustive_cases([(symbols, length)])
-    return [float((case.errors(build, without=without) > 0.01).mean()) for case in cases]
 
 
 def measure_ablation(build: Build = construct) -> Facts:

@@ -1,0 +1,156 @@
+// Part II: run the one-head construction's exported weights on a typed sequence.
+"use strict";
+
+TwoHeads.play("markov", (root, data) => {
+  const { html, svg } = TwoHeads;
+
+  // A matrix is a list of [row, column, value].
+  const zeros = (size) => new Array(size).fill(0);
+  const plus = (a, b) => a.map((x, i) => x + b[i]);
+  const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
+  function times(matrix, x, size = x.length) {
+    const y = zeros(size);
+    for (const [i, j, value] of matrix) y[i] += value * x[j];
+    return y;
+  }
+  function row(matrix, index, size) {
+    const y = zeros(size);
+    for (const [i, j, value] of matrix) if (i === index) y[j] = value;
+    return y;
+  }
+  function softmax(scores) {
+    const top = Math.max(...scores);
+    const weights = scores.map((score) => Math.exp(score - top));
+    const total = weights.reduce((a, b) => a + b);
+    return weights.map((weight) => weight / total);
+  }
+  function mlpStep(h, { weight, bias }) {
+    const z = plus(times(weight, h), bias).map((x) => Math.max(x, 0));
+    const norm = Math.max(Math.hypot(...z), 1e-12);
+    return plus(h, z.map((x) => x / norm));
+  }
+
+  function forward(model, tokens, kappa) {
+    const { width } = model;
+    const oneHot = (token) => zeros(data.symbols).map((_, s) => Number(s === token));
+    let stream = tokens.map((token) => times(model.embedding, oneHot(token), width));
+    const maps = model.layers.map((layer, depth) => {
+      const x = stream;
+      const scale = depth === model.layers.length - 1 ? kappa : 1;
+      const read = (name, n, i) =>
+        plus(times(layer[name], x[i]), row(layer[`${name}_positions`], n - i, width));
+      const map = x.map((h, n) => {
+        const query = times(layer.query, h);
+        return softmax(x.slice(0, n + 1).map((_, i) => scale * dot(query, read("key", n, i))));
+      });
+      stream = x.map((h, n) => {
+        const parts = map[n].map((weight, i) => read("value", n, i).map((v) => weight * v));
+        return layer.steps.reduce(mlpStep, parts.reduce(plus, h));
+      });
+      return map;
+    });
+    const logits = times(model.readout, stream.at(-1), data.symbols);
+    return { maps, prediction: logits.map((x) => Math.max(x, 0)) };
+  }
+
+  // The positions whose k preceding symbols are the last k.
+  const matchesOf = (tokens, k) =>
+    [...tokens.keys()].filter(
+      (i) => i >= k && tokens.slice(-k).every((token, j) => token === tokens[i - k + j]),
+    );
+
+  function picture(title, map, symbols, marked) {
+    const size = Math.max(symbols.length, 10) + 1;
+    const label = (x, y, text) =>
+      svg("text", { x, y, "font-size": 0.8, "text-anchor": "middle" }, text);
+    const square = (n, i, style) =>
+      svg("rect", { x: i + 1.04, y: n + 1.04, width: 0.92, height: 0.92, ...style });
+    const cells = map.flatMap((weights, n) =>
+      weights.map((weight, i) =>
+        square(n, i, { fill: "var(--two)", "fill-opacity": 0.06 + 0.94 * weight, "data-weight": weight }),
+      ),
+    );
+    const outline = { fill: "none", stroke: "var(--one)", "stroke-width": 0.13 };
+    return html(
+      "div",
+      { class: "map" },
+      html("strong", {}, title),
+      svg(
+        "svg",
+        { viewBox: `0 0 ${size + 0.1} ${symbols.length + 1.1}`, role: "img", "aria-label": title },
+        symbols.flatMap((symbol, i) => [label(i + 1.5, 0.75, symbol), label(0.45, i + 1.78, symbol)]),
+        cells,
+        marked.map((i) => square(symbols.length - 1, i, outline)),
+      ),
+    );
+  }
+
+  const text = html("input", {
+    type: "text", value: "ABCABDABCCBAAB", size: 28, oninput: draw,
+    autocomplete: "off", autocapitalize: "off", spellcheck: "false",
+  });
+  const orders = Object.keys(data.orders).map((k) => html("option", {}, k));
+  const order = html("select", { onchange: draw }, orders);
+  order.value = "2";
+  const slider = html("input", { type: "range", min: 0, max: 6, step: 0.1, value: 2.6, oninput: draw });
+  const shown = html("span", { class: "kappa" });
+  const status = html("p", { class: "readout", role: "status" });
+  const panels = html("div", { class: "panels" });
+  const answer = html("div", { class: "readout" });
+  root.append(
+    html(
+      "div",
+      { class: "controls" },
+      html("label", {}, "Sequence", text),
+      html("label", {}, "Order k", order),
+      html("label", {}, "Scale κ", slider, shown),
+    ),
+    status, panels, answer,
+  );
+
+  function problemWith(symbols, alphabet, k) {
+    if (symbols.length <= k) return `Too short: order ${k} needs at least ${k + 1} symbols.`;
+    if (symbols.length > data.length) return `Too long: use at most ${data.length} symbols.`;
+    if (alphabet.length > data.symbols) return `Use at most ${data.symbols} different symbols.`;
+    return "";
+  }
+
+  function draw() {
+    const symbols = [...text.value.replace(/[\s,]/g, "")];
+    const alphabet = [...new Set(symbols)].sort();
+    const k = Number(order.value);
+    const kappa = 10 ** Number(slider.value);
+    const rounded = (x) => Number(x.toPrecision(3)).toLocaleString("en");
+    shown.textContent = rounded(kappa);
+    slider.setAttribute("aria-valuetext", shown.textContent);
+    panels.replaceChildren();
+    answer.replaceChildren();
+    status.textContent = problemWith(symbols, alphabet, k);
+    if (status.textContent) return;
+
+    const tokens = symbols.map((symbol) => alphabet.indexOf(symbol));
+    const model = data.orders[k];
+    const { maps, prediction } = forward(model, tokens, kappa);
+    const matches = matchesOf(tokens, k);
+    const context = symbols.slice(-k).join("");
+    status.textContent = matches.length
+      ? `Earlier matches of ${context}: ${matches.length}, outlined in the last row. ` +
+        `The proof guarantees an error under 0.0001 from κ = ${rounded(model.enough)}.`
+      : `${context} never occurred before, so there is no count. The model answers all the same.`;
+    panels.append(
+      picture("Layer 1: the last k symbols", maps[0], symbols, []),
+      picture("Layer 2: what followed them before", maps[1], symbols, matches),
+    );
+    const counted = (s) =>
+      matches.length ? (matches.filter((i) => tokens[i] === s).length / matches.length).toFixed(4) : "–";
+    const line = (name, cell) =>
+      html("tr", { class: name.toLowerCase() }, html("th", { scope: "row" }, name),
+        alphabet.map((_, s) => html("td", {}, cell(s))));
+    answer.append(
+      html("table", { class: "table" },
+        html("thead", {}, html("tr", {}, ["Next", ...alphabet].map((s) => html("th", { scope: "col" }, s)))),
+        html("tbody", {}, line("Counted", counted), line("Model", (s) => prediction[s].toFixed(4)))),
+    );
+  }
+  draw();
+});

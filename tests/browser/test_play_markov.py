@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from twoheads.markov import construct, kgram
+from twoheads.markov.playground import LENGTH, SYMBOLS
+from twoheads.markov.sequences import encode
+
+
+def numbers(page, row):
+    return [float(text) for text in page.locator(f".play tr.{row} td").all_inner_texts()]
+
+
+@pytest.mark.parametrize(
+    ("text", "order", "power"),
+    [("00100", 2, 3), ("abcabdabccbaab", 2, 0.7), ("0100010110101", 4, 5), ("<b<b&<", 1, 0)],
+)
+def test_the_page_computes_what_the_package_does(playground, text, order, power):
+    page = playground("markov")
+    page.get_by_label("Sequence", exact=True).fill(text)
+    page.get_by_label("Order k").select_option(str(order))
+    page.get_by_label("Scale κ").fill(str(power))
+    tokens, alphabet = encode(text)
+    trace = construct(order, SYMBOLS, LENGTH, kappa=10.0**power).trace(tokens)
+    assert page.locator(".play thead th").all_inner_texts()[1:] == alphabet
+    assert numbers(page, "model") == pytest.approx(trace.prediction[-1, : len(alphabet)], abs=6e-5)
+    counted = kgram(tokens, order, len(alphabet))[-1]
+    assert numbers(page, "counted") == pytest.approx(counted, abs=6e-5)
+    for layer, (weights,) in enumerate(trace.attention):
+        cells = page.locator(".play .map").nth(layer).locator("[data-weight]")
+        drawn = cells.evaluate_all("cells => cells.map(cell => Number(cell.dataset.weight))")
+        np.testing.assert_allclose(drawn, weights[np.tril_indices(len(tokens))], atol=1e-8)
+
+
+def test_the_keyboard_moves_kappa_and_a_phone_is_wide_enough(playground):
+    page = playground("markov")
+    page.set_viewport_size({"width": 390, "height": 800})
+    sharp = numbers(page, "model")
+    assert sharp == numbers(page, "counted")
+    page.get_by_label("Scale κ").press("Home")
+    assert numbers(page, "model") != sharp
+    assert page.locator(".play").evaluate("play => play.scrollWidth <= play.clientWidth")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("01", "Too short"), ("01" * 13, "Too long"), ("abcde", "different"), ("0011", "never")],
+)
+def test_a_sequence_without_an_answer_says_why(playground, text, message):
+    page = playground("markov")
+    page.get_by_label("Sequence", exact=True).fill(text)
+    assert message in page.locator(".play [role=status]").inner_text()
