@@ -6,6 +6,7 @@ pass. Shapes below leave that axis out.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -188,7 +189,8 @@ class Transformer(nn.Module):
         self.architecture = shape = architecture
         self.stack = stack = () if copies is None else (copies,)
         self.embedding = _zeros(*stack, shape.width, shape.symbols)
-        self.blocks = nn.ModuleList(Block(shape, layer, stack) for layer in shape.layers)
+        # A ModuleList does not know the type of its items.
+        self.blocks: Any = nn.ModuleList(Block(shape, layer, stack) for layer in shape.layers)
         self.readout = _zeros(*stack, shape.symbols, shape.width)
         self.readout_bias = _zeros(*stack, shape.symbols)
 

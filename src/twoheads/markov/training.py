@@ -121,7 +121,9 @@ def batches(recipe: Recipe, seed: int) -> Iterator[tuple[Tensor, Tensor]]:
 
 def optimisers(model: Transformer, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """The recipe's optimisers. Position tables learn ten times as fast as Adam's other weights."""
-    matrices, tables, rest = [], [], []
+    matrices: list[Tensor] = []
+    tables: list[Tensor] = []
+    rest: list[Tensor] = []
     for name, p in model.named_parameters():
         if name.endswith(MATRICES) and recipe.optimiser == "muon":
             matrices.append(p)
