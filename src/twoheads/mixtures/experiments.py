@@ -117,7 +117,7 @@ def falls_first(margins: Array) -> Array:
 
 def delays(times: Array, margins: Array) -> Array:
     """The time after which each run's margin rises at every sample."""
-    return np.where(np.diff(margins, axis=1) <= 0, times[:, 1:], 0.0).max(axis=1)
+    return np.where(margins[:, 1:] <= margins[:, :-1], times[:, 1:], 0.0).max(axis=1)
 
 
 def _together(

@@ -1,4 +1,4 @@
-"""The explicit model and the Gram flow, started from the same weights, to check one by the other."""
+"""The explicit model and the Gram flow, from the same weights, so that each checks the other."""
 
 from collections.abc import Iterable
 

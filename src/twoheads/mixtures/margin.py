@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular
 from scipy.optimize import nnls
 
-from twoheads.errors import RunError
+from twoheads.errors import InputError, RunError
 from twoheads.mixtures.features import features
 from twoheads.mixtures.task import Array, Population
 
@@ -58,6 +58,9 @@ def max_margin(inputs: Population, scores: Array, augmented: bool = False) -> Ma
     >>> max_margin(population(2), np.zeros((2, 4, 4)))
     Margin(value=0)
     """
+    scores, shape = np.asarray(scores, dtype=float), (2, *[2 * inputs.components] * 2)
+    if scores.shape != shape or not np.isfinite(scores).all():
+        raise InputError(f"scores must be finite numbers of shape {shape}, a matrix for each head.")
     frozen = features(inputs, scores, augmented)
     vectors = 2 * inputs.labels[:, None] * frozen.contrast
     # Least squares cannot see margins under about 1e-7, so find the support vectors with the

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy.optimize import brentq
 from twoheads.mixtures.task import Array
 
 Field = Callable[[Array], Array]
+PATIENCE = 300  # steps
 CROSSING = np.dtype([("time", float), ("head", int), ("input", int), ("on", bool)])
 
 
@@ -43,33 +45,59 @@ def integrate(
     ``times`` starts at 0. A gate crosses when its entry of ``preactivations`` changes sign.
     """
     clocks = np.log1p(times)
-    options: dict[str, Any] = {"rtol": rtol, "atol": atol}
-    if jacobian is not None:
-        options["jac"] = lambda clock, x: math.exp(clock) * jacobian(x)
-    method = DOP853 if jacobian is None else LSODA
     states, crossings, on = [start], [], preactivations(start) > 0
 
     # A failure is returned, and a trial step may overflow on its way to being rejected.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", message="lsoda")
-        solver = method(
-            lambda clock, x: math.exp(clock) * velocity(x), 0.0, start, clocks[-1], **options
-        )
-        while len(states) < len(times) and solver.nfev < budget:
-            solver.step()
+        steps = _steps(velocity, jacobian, start, clocks[-1], budget, rtol=rtol, atol=atol)
+        for origin, solver in steps:
             h = preactivations(solver.y)
-            if solver.status == "failed" or solver.t == solver.t_old or not math.isfinite(h.sum()):
+            if not math.isfinite(h.sum()):
                 break
             turned, on = (h > 0) != on, h > 0
-            if solver.t < clocks[len(states)] and not turned.any():
+            if solver.t < clocks[len(states)] - origin and not turned.any():
                 continue
             curve = solver.dense_output()
-            states.extend(curve(clock) for clock in clocks[len(states) :] if clock <= solver.t)
+            states.extend(curve(due) for due in clocks[len(states) :] - origin if due <= solver.t)
             for gate in zip(*np.nonzero(turned), strict=True):
-                clock = _crossing(preactivations, curve, gate)
+                clock = origin + _crossing(preactivations, curve, gate)
                 crossings.append((math.expm1(clock), *gate, on[gate]))
+            if len(states) == len(times):
+                break
     events = np.sort(np.array(crossings, CROSSING), order="time")
     return Path(times[: len(states)], np.array(states), events, len(states) == len(times))
+
+
+def _steps(
+    velocity: Field, jacobian: Field | None, state: Array, end: float, budget: int, **options: Any
+) -> Iterator[tuple[float, Any]]:
+    """After each step, the clock at which the solver was started, and the solver.
+
+    A new solver takes over in two cases. Late in a run, a gate can turn in less than one tick of
+    the clock, and only a clock that starts again from 0 resolves it. And after a corner, LSODA's
+    explicit mode can keep that corner's stiffness as a limit on its step for ever.
+    """
+    origin = 0.0
+
+    def clocked(field: Field) -> Callable[[float, Array], Array]:
+        return lambda clock, x: math.exp(origin + clock) * field(x)
+
+    method = DOP853 if jacobian is None else partial(LSODA, jac=clocked(jacobian))
+    while origin < end:
+        solver = method(clocked(velocity), 0.0, state, end - origin, **options)
+        now, explicit_steps = 0.0, 0
+        while jacobian is None or explicit_steps < PATIENCE:
+            jacobians = solver.njev
+            solver.step()
+            if solver.status == "failed" or solver.t == now or solver.nfev > budget:
+                break
+            now, state = solver.t, solver.y
+            explicit_steps = explicit_steps + 1 if solver.njev == jacobians else 0
+            yield origin, solver
+        origin, budget = origin + now, budget - solver.nfev
+        if now == 0 or budget <= 0:
+            return
 
 
 def _crossing(preactivations: Field, curve: Any, gate: tuple[int, ...]) -> float:

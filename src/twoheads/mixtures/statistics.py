@@ -21,14 +21,14 @@ class Share:
         return self.count / self.total
 
     def __str__(self) -> str:
-        return f"{self.count} of {self.total} (95% interval {self.low:.2f} to {self.high:.2f})"
+        return f"{self.count} of {self.total} runs (95% interval {self.low:.2f} to {self.high:.2f})"
 
 
 def share(successes: ArrayLike) -> Share:
     """The share of true entries.
 
     >>> print(share([True] * 30 + [False] * 10))
-    30 of 40 (95% interval 0.60 to 0.86)
+    30 of 40 runs (95% interval 0.60 to 0.86)
     """
     flags = np.asarray(successes, dtype=bool)
     count = int(flags.sum())

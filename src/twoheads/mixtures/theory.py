@@ -60,7 +60,7 @@ def separation_slope(components: int, bias: float, t1: float) -> float:
 
 
 def gap_terms(components: int, bias: float, t1: float) -> tuple[float, float]:
-    """(c₁, c₃) in gap / ω² = c₁t + c₃t³ + …, for T1 > t*."""
+    """(λ₁, λ₃) in gap / ω² = λ₁t + λ₃t³ + …, for T1 > t*."""
     kappa, mu = rates(components, bias, t1)
     x = 2 * kappa / components
     z = x * (components - 2) / (components - 1)

@@ -29,7 +29,7 @@ CLAIMS = [
         origin="paper",
         reconstructed=True,
         evidence="proof",
-        reported="The abstract states the reduction. The derivation in the book is ours.",
+        reported="Stated in the abstract. The derivation in the book is ours.",
         criterion="At K = 3 and ω = 0.7, for a width below 4K and one above (5 and 40), the Gram "
         "flow matches autograd on the explicit weights: dG/dt to 1e-10, and A throughout stage 2 "
         "to 1e-6 of how far it moves.",
@@ -47,14 +47,14 @@ CLAIMS = [
         origin="paper",
         reconstructed=True,
         evidence="sampled",
-        reported="The abstract states this; the measures Δ and γ are ours.",
+        reported="Stated in the abstract. The measures Δ and γ are ours.",
         criterion=f"Δ > 0 and γ > 0 in every run ({SETTING}). Training must have earned it: at "
         "K = 3, at most 10% of controls with no stage 2 have Δ > 0, and γ scales with width by "
         "an exponent within 0.1 of 0 when trained, but under −0.3 in the control. Partly "
         "supported if only the first sentence holds.",
         figure="mixtures-control",
         measure=measures.features_separate,
-        measured="Separated in {separated} runs, and in {control} controls. The exponent of γ is "
+        measured="Separated in {separated}, and without stage 2 in {control}. The exponent of γ is "
         "{trained} when trained, and {skipped} in the controls that have a margin.",
         judge=_judge_separation,
     ),
@@ -64,13 +64,13 @@ CLAIMS = [
         origin="paper",
         reconstructed=True,
         evidence="sampled",
-        reported="The abstract defines no gap, so ours is a guess.",
-        criterion="At infinite width and K = 3, 5 and 8, our gap is at least c₃ω²t³, with "
-        "c₃ > 0, at every sample of stage 2. As the gap is a guess, that is partly supported at "
+        reported="We have no definition of the gap from the abstract, so ours is a guess.",
+        criterion="At infinite width and K = 3, 5 and 8, our gap is at least λ₃ω²t³, with "
+        "λ₃ > 0, at every sample of stage 2. As the gap is a guess, that is partly supported at "
         "best.",
         figure="mixtures-gaps",
         measure=measures.cubic_bound,
-        measured="The gap is at least {ratio:.1f} times the cubic term, whose least c₃ is "
+        measured="The gap is at least {ratio:.1f} times the cubic term, whose least λ₃ is "
         "{cubic:.1e}. The bound is not tight, because a linear term leads.",
         judge=lambda f: verdict(False, f["cubic"] > 0 and f["ratio"] >= 1),
     ),
@@ -81,7 +81,7 @@ CLAIMS = [
         origin="paper",
         reconstructed=True,
         evidence="sampled",
-        reported="The abstract gives no value for the probability.",
+        reported="Stated in the abstract. We have no value for the probability from it.",
         criterion="Count the runs whose margin is lower after a millionth of stage 2, and that "
         f"end with Δ > 0 and a risk under 1e-6 ({DIP_SETTING}). At every width the share's 95% "
         "interval lies above 0.1, and the widest has at least half the share of the narrowest. "
@@ -101,14 +101,14 @@ CLAIMS = [
         origin="paper",
         reconstructed=True,
         evidence="sampled",
-        reported="The abstract gives no rate for the delay.",
+        reported="Stated in the abstract. We have no rate for the delay from it.",
         criterion=f"In every run that succeeds ({DIP_SETTING}), the margin rises at every sample "
         "from a time in the first half of stage 2. Among runs that fall first, that delay scales "
         "with width by an exponent whose 95% interval lies under −0.25, and at the widest every "
         "delay is under 1% of the stage. Partly supported if only 90% of runs rise so.",
         figure="mixtures-dip",
         measure=measures.margin_recovers,
-        measured="It rose to the end in {rising} runs. The delay's exponent is {fit}. At the "
+        measured="It rose to the end in {rising}. The delay's exponent is {fit}. At the "
         "widest, the longest delay is {widest:.2%} of the stage.",
         judge=_judge_recovery,
     ),
