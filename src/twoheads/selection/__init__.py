@@ -12,6 +12,7 @@
 from twoheads.selection.certificates import alternating_sum, ranking
 from twoheads.selection.constructions import biased_head, one_head, parity_heads, two_heads
 from twoheads.selection.feedback import FeedbackArcs, minimum_feedback_arcs
+from twoheads.selection.files import read_graph
 from twoheads.selection.graphs import (
     Graph,
     as_graph,
@@ -22,6 +23,7 @@ from twoheads.selection.graphs import (
     tournament,
 )
 from twoheads.selection.model import Activations, Architecture, Transformer, accuracy, correct
+from twoheads.selection.report import Report, analyse
 from twoheads.selection.task import Task, endpoint_task, parity_task
 from twoheads.selection.training import Training, train
 
@@ -30,11 +32,13 @@ __all__ = [
     "Architecture",
     "FeedbackArcs",
     "Graph",
+    "Report",
     "Task",
     "Training",
     "Transformer",
     "accuracy",
     "alternating_sum",
+    "analyse",
     "as_graph",
     "biased_head",
     "complete",
@@ -48,6 +52,7 @@ __all__ = [
     "planted",
     "random_graph",
     "ranking",
+    "read_graph",
     "tournament",
     "train",
     "two_heads",

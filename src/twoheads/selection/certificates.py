@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from twoheads.errors import InputError
-from twoheads.selection.graphs import Graph
+from twoheads.selection.graphs import Graph, cycle
 from twoheads.selection.model import Architecture, Transformer, correct
 from twoheads.selection.task import TWO_HOP, endpoint_task, layout, parity_task
 
@@ -14,7 +14,9 @@ def outside_scope(shape: Architecture) -> str | None:
     if shape.mlp:
         return "its MLP mixes the positions' terms nonlinearly"
     if shape.norm and (shape.norm_bias or shape.output_bias):
-        return "a bias after the layer norm is multiplied by the norm, which is no sum over positions"
+        return (
+            "a bias after the layer norm is multiplied by the norm, which is no sum over positions"
+        )
     return None
 
 
@@ -46,9 +48,9 @@ def ranking(model: Transformer) -> Tensor:
             "denominators."
         )
     directions, at = _directions(model), layout(model.length == TWO_HOP.length)
-    task = endpoint_task(Graph(tuple(map(str, range(n))), [(0, 1)]), at is TWO_HOP)
+    tokens = endpoint_task(cycle(n), at is TWO_HOP).tokens[:2].to(directions.device)
     # The exponentiated scores of the two selectors, up to a common factor that keeps them finite.
-    weight = model(task.tokens.to(directions.device)).scores[:, 0, :, at.selector].softmax(-1)
+    weight = model(tokens).scores[:, 0, :, at.selector].softmax(-1)
     values = (w["token"][:, n : n + 2] + w["position"][:, at.selector, None]) @ w["value"][:, 0].mT
     if shape.residual:
         values = values + model.query_input[:, None]

@@ -131,7 +131,7 @@ class Transformer(nn.Module):
         single = copy.deepcopy(self)
         single.models = 1
         for name, weight in self.weights.items():
-            single.weights[name] = weight.detach()[index, None].clone()
+            single.weights[name].data = weight.detach()[index, None].clone()
         return single
 
     @property

@@ -1,4 +1,4 @@
-"""Part I's claims. Each measurement takes what it measures as an argument, so tests can break it."""
+"""Part I's claims. Each measurement takes what it measures as an argument, for tests to break."""
 
 from twoheads.selection.claims import beyond, theory, trained
 

@@ -1,0 +1,115 @@
+// Part I's playground: edit a graph, and run the package's weights on each of its inputs.
+"use strict";
+
+TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
+  const { html, svg } = TwoHeads;
+  const n = labels.length;
+  const vertices = [...labels.keys()];
+  const pairs = vertices.flatMap((u) => vertices.filter((v) => v !== u).map((v) => [u, v]));
+  const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
+  const apply = (matrix, x) => matrix.map((row) => dot(row, x));
+
+  // The forward pass of the package's Transformer, read at the last position.
+  function logits(w, tokens) {
+    const xs = tokens.map((t, j) => w.token[t].map((x, i) => x + w.position[j][i]));
+    const y = xs[0].map(() => 0);
+    w.query.forEach((matrix, h) => {
+      const query = apply(matrix, xs.at(-1));
+      const scores = xs.map((x) => dot(query, apply(w.key[h], x)) / Math.sqrt(y.length));
+      const weights = scores.map((s) => Math.exp(s - Math.max(...scores)));
+      const total = weights.reduce((a, b) => a + b);
+      xs.forEach((x, j) => apply(w.value[h], x).forEach((v, i) => (y[i] += (weights[j] * v) / total)));
+    });
+    return vertices.map((c) => dot(w.token[c], y));
+  }
+
+  function score(w, arcs) {
+    return arcs.flatMap((arc) =>
+      arc.map((answer, i) => {
+        const z = logits(w, [...arc, n + i, n + 2]);
+        const rival = Math.max(...z.filter((_, c) => c !== answer));
+        return { arc, selector: i + 1, lead: z[answer] - rival, said: z.indexOf(Math.max(...z)) };
+      }),
+    );
+  }
+
+  const boxes = pairs.map(([u, v]) =>
+    html("input", { type: "checkbox", "aria-label": `${labels[u]} to ${labels[v]}`, onchange: update }),
+  );
+  const cell = (u, v) => boxes[pairs.findIndex(([a, b]) => a === u && b === v)];
+  const grid = html(
+    "table",
+    { class: "arcs" },
+    html("tr", {}, html("td", {}, "from ↓ to →"), labels.map((name) => html("th", { scope: "col" }, name))),
+    vertices.map((u) =>
+      html(
+        "tr",
+        {},
+        html("th", { scope: "row" }, labels[u]),
+        vertices.map((v) => html("td", {}, u === v ? "" : html("label", {}, cell(u, v)))),
+      ),
+    ),
+  );
+  const presets = {
+    "No cycle": (u, v) => u < v && v < 3,
+    "Close the cycle": (u, v) => u < 3 && v === (u + 1) % 3,
+    "All arcs": () => true,
+    Clear: () => false,
+  };
+  function choose(has) {
+    pairs.forEach((pair, i) => (boxes[i].checked = has(...pair)));
+    update();
+  }
+  const buttons = Object.entries(presets).map(([name, has]) =>
+    html("button", { type: "button", onclick: () => choose(has) }, name),
+  );
+  const picture = svg("svg", { viewBox: "-150 -118 300 222", role: "img", "aria-label": "The graph" });
+  const readout = html("div", { class: "readout", "aria-live": "polite" });
+  root.append(html("div", { class: "controls" }, buttons), html("div", { class: "panels" }, grid, picture), readout);
+
+  const place = vertices.map((c) => [112 * Math.sin((2 * Math.PI * c) / n), -100 * Math.cos((2 * Math.PI * c) / n)]);
+
+  function arrow([u, v], wrong) {
+    const [x, y] = place[u];
+    const [dx, dy] = [place[v][0] - x, place[v][1] - y];
+    const length = Math.hypot(dx, dy);
+    const gap = 17 + (15 * Math.abs(dx)) / length; // labels are wider than they are tall
+    const colour = wrong ? "var(--wrong)" : "var(--right)";
+    const end = length - gap;
+    return svg(
+      "g",
+      { transform: `translate(${x} ${y}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})` },
+      svg("path", { d: `M${gap} 4H${end - 6}`, stroke: colour, "stroke-width": 2, "stroke-dasharray": wrong ? "5 3" : "none" }),
+      svg("path", { d: `M${end} 4l-9 -4v8z`, fill: colour }),
+    );
+  }
+
+  function line(id, name, results) {
+    const right = results.filter((r) => r.lead > 0).length;
+    const leads = JSON.stringify(results.map((r) => r.lead));
+    return html("p", { "data-model": id, "data-leads": leads }, html("b", {}, `${name}: `), `${right} of ${results.length} inputs right`);
+  }
+
+  function update() {
+    const arcs = pairs.filter((_, i) => boxes[i].checked);
+    const backward = ({ order }) => arcs.filter(([u, v]) => order.indexOf(u) > order.indexOf(v)).length;
+    const best = orders.reduce((a, b) => (backward(b) < backward(a) ? b : a));
+    const single = score({ ...one, token: best.token }, arcs);
+    const wrong = single.filter((r) => !(r.lead > 0));
+    picture.replaceChildren(
+      ...arcs.map((arc) => arrow(arc, wrong.some((r) => r.arc === arc))),
+      ...place.map(([x, y], c) => svg("text", { x, y: y + 5, "text-anchor": "middle", "font-size": 14 }, labels[c])),
+    );
+    if (!arcs.length) return readout.replaceChildren("Tick a box to add an arc.");
+    const mistake = ({ arc: [u, v], selector, said }) =>
+      html("li", {}, `${labels[u]} ${labels[v]} ${selector} # → says ${labels[said]}`);
+    readout.replaceChildren(
+      line("two", "Two heads", score(two, arcs)),
+      line("one", "The best single head", single),
+      html("p", {}, "Its order: ", html("span", { class: "order" }, best.order.map((c) => labels[c]).join(", "))),
+      wrong.length ? html("ul", { "aria-label": "Its wrong inputs" }, wrong.map(mistake)) : "",
+    );
+  }
+
+  choose(presets["No cycle"]);
+});
