@@ -21,6 +21,13 @@ BEYOND: list[dict[str, Any]] = [
     {"order": 4, "length": 64, "seeds": FEWER_SEEDS},
     {"order": 2, "symbols": 3, "length": 64, "seeds": FEWER_SEEDS},
 ]
+# The attention pattern varies more between seeds than the loss does, so it gets three stacks.
+INSPECTED: list[dict[str, Any]] = [
+    {"order": 2, "seeds": SEEDS},
+    {"order": 3, "seeds": SEEDS},
+    BEYOND[0],
+]
+STACKS = 3
 VARIANTS: dict[str, dict[str, Any]] = {
     "the recipe": {},
     "positions in keys only": {"positions": "keys"},
@@ -96,6 +103,7 @@ TRAINING = Experiment(
         *({"order": 3, **change} for change in VARIANTS.values()),
         *grid(order=ORDERS[:-1]),
         *BEYOND,
+        *({**job, "seed": n * job["seeds"]} for job in INSPECTED for n in range(1, STACKS)),
         *grid(order=ORDERS, layers=[1], rate=ONE_LAYER_RATES, seeds=[FEWER_SEEDS]),
     ],
     miniatures=[_TINY, {**_TINY, "layers": 1, "optimiser": "adam", "targets": "soft"}],
@@ -109,10 +117,10 @@ DESCENT = Experiment(
 EXPERIMENTS = [TRAINING, DESCENT]
 
 
-def trained(*, seeds: int = SEEDS, **settings: Any) -> Trained:
+def trained(*, seed: int = 0, seeds: int = SEEDS, **settings: Any) -> Trained:
     """The models of a :class:`Recipe` with these settings: stored ones, or else trained now."""
     recipe = Recipe(**settings)
-    return unpack(recipe, TRAINING.get(seeds=seeds, **asdict(recipe)))
+    return unpack(recipe, TRAINING.get(seed=seed, seeds=seeds, **asdict(recipe)))
 
 
 def one_layer(

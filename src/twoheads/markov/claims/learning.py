@@ -7,7 +7,7 @@ import numpy as np
 
 from twoheads.artifact.ledger import Claim, Facts, Verdict, verdict
 from twoheads.markov import experiments
-from twoheads.markov.experiments import BEYOND, DESCENT, LENGTHS, ORDERS, Arrays
+from twoheads.markov.experiments import BEYOND, DESCENT, INSPECTED, LENGTHS, ORDERS, STACKS, Arrays
 from twoheads.markov.inspection import circuit, noise_losses, pattern, rescore
 from twoheads.markov.training import Trained
 
@@ -35,7 +35,7 @@ def measure_learning(trained: Source = experiments.trained) -> Facts:
 
 def measure_circuit(trained: Source = experiments.trained) -> Facts:
     """How many models show each part of the pattern, at orders 2, 3 and 4."""
-    runs = [trained(order=2), trained(order=3), trained(**BEYOND[0])]
+    runs = [trained(seed=n * job["seeds"], **job) for job in INSPECTED for n in range(STACKS)]
     found = [pattern(circuit(run), run.recipe.order) for run in runs]
     counts = {part: sum(int(each[part].sum()) for each in found) for part in found[0]}
     return {**counts, "runs": sum(len(run.seeds) for run in runs)}
