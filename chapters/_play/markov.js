@@ -143,13 +143,18 @@ TwoHeads.play("markov", (root, data) => {
     );
     const counted = (s) =>
       matches.length ? (matches.filter((i) => tokens[i] === s).length / matches.length).toFixed(4) : "–";
-    const line = (name, cell) =>
-      html("tr", { class: name.toLowerCase() }, html("th", { scope: "row" }, name),
-        alphabet.map((_, s) => html("td", {}, cell(s))));
+    const headings = ["Next", "Counted", "Model"].map((name) => html("th", { scope: "col" }, name));
+    const rows = alphabet.map((symbol, s) =>
+      html(
+        "tr",
+        {},
+        html("th", { scope: "row" }, symbol),
+        html("td", { class: "counted" }, counted(s)),
+        html("td", { class: "model" }, prediction[s].toFixed(4)),
+      ),
+    );
     answer.append(
-      html("table", { class: "table" },
-        html("thead", {}, html("tr", {}, ["Next", ...alphabet].map((s) => html("th", { scope: "col" }, s)))),
-        html("tbody", {}, line("Counted", counted), line("Model", (s) => prediction[s].toFixed(4)))),
+      html("table", { class: "table" }, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows)),
     );
   }
   draw();

@@ -6,8 +6,8 @@ from twoheads.markov.playground import LENGTH, SYMBOLS
 from twoheads.markov.sequences import encode
 
 
-def numbers(page, row):
-    return [float(text) for text in page.locator(f".play tr.{row} td").all_inner_texts()]
+def numbers(page, column):
+    return [float(text) for text in page.locator(f".play td.{column}").all_inner_texts()]
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_the_page_computes_what_the_package_does(playground, text, order, power)
     page.get_by_label("Scale κ").fill(str(power))
     tokens, alphabet = encode(text)
     trace = construct(order, SYMBOLS, LENGTH, kappa=10.0**power).trace(tokens)
-    assert page.locator(".play thead th").all_inner_texts()[1:] == alphabet
+    assert page.locator(".play tbody th").all_inner_texts() == alphabet
     assert numbers(page, "model") == pytest.approx(trace.prediction[-1, : len(alphabet)], abs=6e-5)
     counted = kgram(tokens, order, len(alphabet))[-1]
     assert numbers(page, "counted") == pytest.approx(counted, abs=6e-5)
