@@ -1,0 +1,99 @@
+"""Papermill's traps, and the data that a figure plots."""
+
+import csv
+import io
+
+import minibook
+import papermill
+import pytest
+
+from twoheads.artifact import plots, plotted
+from twoheads.artifact.figures import FigureNotebook
+from twoheads.errors import InputError, RunError
+
+
+@pytest.fixture
+def demo(tmp_path):
+    return FigureNotebook.read(minibook.figure(tmp_path))
+
+
+def test_we_read_the_parameters_that_papermill_reads(demo):
+    assert list(demo.parameters) == list(papermill.inspect_notebook(demo.path))
+
+
+def test_a_misspelt_parameter_fails_before_any_work(demo, tmp_path):
+    with pytest.raises(InputError, match="Did you mean 'points'"):
+        demo.run({"pionts": "4"}, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_values_take_their_declared_type(demo):
+    given = {"marks": "true", "shifts": "[1,2]", "slope": "1e-3", "title": "007", "points": "4"}
+    expected = {"marks": True, "shifts": [1, 2], "slope": 0.001, "title": "007", "points": 4}
+    assert repr(demo.convert(given)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    "points=2.5 points=10 points=x points=inf slope=nan marks=2 shifts=1,9 shifts= style=x".split(),  # noqa: SIM905
+)
+def test_a_wrong_type_or_range_is_refused(demo, bad):
+    name, value = bad.split("=")
+    with pytest.raises(InputError, match=f"{name} must be"):
+        demo.convert({name: value})
+
+
+def test_a_missing_tag_fails(tmp_path):
+    with pytest.raises(RunError, match="tagged 'parameters'"):
+        FigureNotebook.read(minibook.figure(tmp_path, tags=()))
+
+
+@pytest.mark.parametrize("line", ["twice: int = 2 * points  # derived", "bare = 2  # no type"])
+def test_only_typed_literals_are_parameters(tmp_path, line):
+    with pytest.raises(RunError, match="name: type = literal"):
+        FigureNotebook.read(minibook.figure(tmp_path, f"{minibook.PARAMETERS}\n{line}"))
+
+
+def test_two_runs_are_identical_and_a_readers_text_stays_text(demo, tmp_path):
+    hostile = '$x^$ <b> "); raise SystemExit #\\'
+    for out in ("first", "second"):
+        demo.run({"slope": "2", "title": hostile}, tmp_path / out)
+    first, second = (
+        {path.name: path.read_bytes() for path in (tmp_path / out).iterdir()}
+        for out in ("first", "second")
+    )
+    assert first == second and len(first) == 5
+    assert str(tmp_path).encode() not in first["demo.ipynb"]
+    rows = list(csv.DictReader(io.StringIO(first["demo.csv"].decode())))
+    assert [row["y"] for row in rows] == ["0", "2", "4"] and rows[0]["panel"] == f"1: {hostile}"
+
+
+DRAWINGS = {
+    "line": lambda ax, x: ax.plot([0, x]),
+    "scatter": lambda ax, x: ax.scatter([0], [x]),
+    "shade": lambda ax, x: ax.scatter([0], [0], c=[x]),
+    "bar": lambda ax, x: ax.bar([0], [x]),
+    "image": lambda ax, x: ax.imshow([[0, x]]),
+    "mesh": lambda ax, x: ax.pcolormesh([[0, x]]),
+    "band": lambda ax, x: ax.fill_between([0, 1], [0, x]),
+    "span": lambda ax, x: ax.axhspan(0, x),
+    "error bar": lambda ax, x: ax.errorbar([0], [0], [x]),
+    "text": lambda ax, x: ax.text(0, 0, f"{x:.3f}"),
+}
+
+
+@pytest.mark.parametrize("draw", DRAWINGS.values(), ids=DRAWINGS)
+def test_every_kind_of_mark_is_compared_within_a_tolerance(draw):
+    def table(x):
+        fig, ax = plots.figure()
+        draw(ax, x)
+        return plotted.to_csv(plotted.extract(fig))
+
+    assert plotted.difference(table(1), table(1 + 1e-6)) is None
+    assert "line" in plotted.difference(table(1), table(1.01))
+
+
+def test_a_spreadsheet_does_not_run_a_label():
+    text = plotted.to_csv([{"text": "=1+1", "series": "@a", "x": -1}])
+    (row,) = csv.DictReader(io.StringIO(text))
+    assert (row["text"], row["series"], row["x"]) == ("'=1+1", "'@a", "-1")

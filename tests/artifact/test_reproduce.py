@@ -1,0 +1,68 @@
+import json
+
+import pytest
+import toy
+
+from twoheads.artifact import experiment, ledger, paths, reproduce
+
+
+@pytest.fixture
+def run(cli, tmp_path, monkeypatch):
+    """The command, on a book whose only experiment is the toy."""
+    each = toy.experiment()
+    monkeypatch.setitem(vars(experiment.PUBLISHED), "folder", tmp_path / "published")
+    monkeypatch.setattr(reproduce, "experiments", lambda parts: {each.name: each})
+    monkeypatch.setattr(ledger, "claims", lambda parts: {"S1": toy.claim(each)})
+    assert cli("reproduce", "--update", "--jobs", 1).code == 0
+    return lambda *more: cli("reproduce", "--jobs", 1, "--out", tmp_path / "new", *more)
+
+
+def test_everything_is_recomputed_and_compared(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
+    done = run()
+    assert done.code == 0 and "1 of 1 verdicts agree" in done.out and "left" in done.err
+    assert len((tmp_path / "log").read_text().splitlines()) == 4
+    (row,) = json.loads((tmp_path / "new/report.json").read_text())["claims"]
+    assert row["published"] == row["new"] == {"measured": "up to 3", "verdict": "supported"}
+    assert (tmp_path / "new/report.txt").read_text() == done.out
+
+
+def test_fresh_seeds_that_flip_a_verdict_fail(run):
+    done = run("--seed-offset", 500)
+    assert done.code == 1 and "up to 503" in done.out and "These differ: S1" in done.out
+
+
+def test_a_diverged_run_leaves_its_claim_without_a_verdict(run, monkeypatch):
+    monkeypatch.setattr(toy, "SCALE", float("nan"))
+    done = run()
+    assert done.code == 1 and "selection-toy(seed=2) failed" in done.out
+    assert "0 of 0 verdicts agree. 1 more lack a run" in done.out
+
+
+def test_update_deletes_runs_that_nothing_names(run, cli):
+    stray = experiment.PUBLISHED.folder / "selection-toy" / "0000.npz"
+    stray.touch()
+    cli("reproduce", "--update", "--jobs", 1)
+    assert not stray.exists() and len(toy.contents(experiment.PUBLISHED.folder)) == 4
+
+
+def test_the_list_computes_nothing(run, tmp_path):
+    assert run("--list").out.splitlines()[1].split()[:2] == ["selection-toy", "4"]
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["selection-toi"], "Did you mean 'selection-toy'"),
+        (["--jobs", "0"], "--jobs must be"),
+        (["--seed-offset", "-1"], "--seed-offset must be"),
+        (["--device", "cuda:99"], "'cuda:99' is not available"),
+        (["--device", "abacus"], "'abacus' is not available"),
+        (["--update", "--seed-offset", "1"], "keep their seeds"),
+        (["--out", paths.DATA], "part of the published book"),
+    ],
+)
+def test_bad_input(run, arguments, words):
+    done = run(*arguments)
+    assert done.code == 2 and words in done.err and done.err.count("\n") == 1

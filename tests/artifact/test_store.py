@@ -1,0 +1,83 @@
+import getpass
+import json
+import socket
+
+import numpy as np
+import pytest
+import toy
+
+from twoheads.artifact import experiment, paths
+from twoheads.artifact.store import DamagedResult, MissingResult, StaleResult, Store, UnknownFormat
+from twoheads.artifact.sweep import sweep
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    monkeypatch.setitem(vars(experiment.PUBLISHED), "folder", tmp_path / "published")
+    sweep(toy.jobs(), experiment.PUBLISHED)
+    return experiment.PUBLISHED.path("selection-toy", toy.jobs()[1].parameters)
+
+
+def test_a_run_comes_back_whole_with_its_record(published):
+    values = toy.experiment().get(seed=1)["values"]
+    assert np.array_equal(values, np.random.default_rng(1).normal(size=5))
+    record = json.loads(published.read_text())
+    assert record["parameters"] == {"seed": 1, "size": 5, "pause": 0, "fault": ""}
+    assert {"format", "versions", "cpu", "threads", "seconds", "probe"} <= set(record)
+    for private in (getpass.getuser(), socket.gethostname(), str(published.parent)):
+        assert f'"{private}' not in published.read_text()
+
+
+def test_equal_parameters_share_a_key():
+    store = Store(paths.ROOT)
+    assert store.path("a", {"x": 1, "y": (2.0,)}) == store.path("a", {"y": [2], "x": 1.0})
+    assert store.path("a", {"x": 1}) != store.path("a", {"x": 1.5})
+
+
+@pytest.mark.parametrize("scale", [1.0001, -1])
+def test_a_stale_run_fails_and_names_the_cure(published, monkeypatch, scale):
+    monkeypatch.setattr(toy, "SCALE", scale)
+    with pytest.raises(StaleResult, match="twoheads reproduce selection-toy --update"):
+        toy.experiment().get(seed=1)
+
+
+def test_rounding_is_not_staleness(published, monkeypatch):
+    monkeypatch.setattr(toy, "SCALE", 1 + 1e-12)
+    assert len(toy.experiment().published()) == 4
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".json"])
+def test_a_truncated_file_is_named(published, suffix):
+    file = published.with_suffix(suffix)
+    file.write_bytes(file.read_bytes()[:50])
+    with pytest.raises(DamagedResult, match=file.name):
+        toy.experiment().get(seed=1)
+
+
+def test_an_unknown_format_is_named_and_never_overwritten(published):
+    published.write_text('{"format": 99}')
+    with pytest.raises(UnknownFormat, match="format 99"):
+        sweep(toy.jobs(), experiment.PUBLISHED)
+    assert published.read_text() == '{"format": 99}'
+
+
+def test_a_missing_published_run_is_not_quietly_computed(published):
+    published.unlink()
+    with pytest.raises(MissingResult, match="--update"):
+        toy.experiment().get(seed=1)
+
+
+def test_other_parameters_go_to_the_cache_once(published, tmp_path, monkeypatch):
+    before = toy.contents(experiment.PUBLISHED.folder)
+    monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
+    for _ in range(2):
+        assert len(toy.experiment().get(seed=77, size=9)["values"]) == 9
+    assert (tmp_path / "log").read_text().count("77 ") == 1
+    assert len(toy.contents(paths.cache_folder())) == 1
+    assert toy.contents(experiment.PUBLISHED.folder) == before
+
+
+def test_the_book_may_use_only_published_runs(published, monkeypatch):
+    monkeypatch.setenv(experiment.PUBLISHED_ONLY, "1")
+    with pytest.raises(MissingResult, match="add it to the jobs"):
+        toy.experiment().get(seed=77)

@@ -1,0 +1,95 @@
+"""A real Dask scheduler and workers, on loopback, in folders of their own."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import distributed
+import pytest
+import toy
+
+import twoheads
+from twoheads.artifact import reproduce
+from twoheads.artifact.store import Store
+from twoheads.artifact.sweep import sweep
+from twoheads.errors import InputError
+
+pytestmark = pytest.mark.slow
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Start a scheduler, and return its address and a function that adds workers."""
+    processes = []
+
+    def start(*arguments, path=()):
+        folder = tmp_path / f"process-{len(processes)}"
+        folder.mkdir()
+        search = os.pathsep.join(map(str, [*path, Path(toy.__file__).parent]))
+        environment = {**os.environ, "PYTHONPATH": search, "TOY_LOG": str(folder / "log")}
+        command = [Path(sys.executable).with_name("dask"), *arguments, *LOOPBACK]
+        processes.append(subprocess.Popen(command, cwd=folder, env=environment))
+        return processes[-1], folder / "log"
+
+    def workers(count, path=()):
+        flags = ["--nthreads", "1", "--no-nanny"]
+        started = [start("worker", address, *flags, path=path) for _ in range(count)]
+        with distributed.Client(address) as client:
+            client.wait_for_workers(count, timeout=120)
+        return started
+
+    try:
+        file = tmp_path / "scheduler.json"
+        start("scheduler", "--port", "0", "--scheduler-file", file)
+        toy.wait_for(lambda: file.exists() and file.read_text().strip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        yield address, workers
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_path):
+    address, workers = cluster
+    (victim, log), _ = workers(2)
+    real = [min(reproduce.plan([each]), key=lambda job: job.cost) for each in reproduce.select([])]
+    jobs = toy.jobs(16, pause=0.5) + sorted(real, key=lambda job: job.cost)[:8]
+
+    def kill_in_mid_run():
+        toy.wait_for(lambda: log.exists() and len(log.read_text().splitlines()) >= 2)
+        victim.kill()
+
+    killer = threading.Thread(target=kill_in_mid_run)
+    killer.start()
+    assert sweep(jobs, Store(tmp_path / "cluster"), scheduler=address) == []
+    killer.join()
+    assert victim.wait() == -9
+    assert sweep(jobs, Store(tmp_path / "local"), workers=2) == []
+    assert len(toy.contents(tmp_path / "local")) == 24
+    assert toy.contents(tmp_path / "cluster") == toy.contents(tmp_path / "local")
+
+
+def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
+    address, workers = cluster
+    other = shutil.copytree(Path(twoheads.__file__).parent, tmp_path / "other/twoheads")
+    with (other / "__init__.py").open("a") as file:
+        file.write('__version__ = "0.0.1"\n')
+    workers(1, path=[other.parent])
+    with pytest.raises(InputError, match=r"has twoheads 0\.0\.1.*same version"):
+        sweep(toy.jobs(), Store(tmp_path / "out"), scheduler=address)
+
+
+def test_an_unreachable_scheduler_gets_one_line(cli, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        done = cli("reproduce", "selection-bits", "--scheduler", address, "--out", tmp_path)
+    assert done.code == 2 and "No Dask scheduler answers" in done.err
+    assert done.err.count("\n") == 1
