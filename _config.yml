@@ -46,7 +46,7 @@ sphinx:
     autodoc_member_order: bysource
     nitpick_ignore_regex:
       - ["py:.*", "(torch|numpy|np|networkx|nx|scipy|matplotlib|collections|pathlib|os|typing)\\..*"]
-      - ["py:.*", "Tensor|Path|Sequence|BinaryIO|DiGraph"]
+      - ["py:.*", "Tensor|Figure|Path|Sequence|BinaryIO|DiGraph"]
     latex_use_xindy: false
     latex_domain_indices: false
     latex_elements:

@@ -117,7 +117,9 @@ def build(
         check_tex()
     site = out / "html"
     if site.exists() and not (site / ".buildinfo").exists() and any(site.iterdir()):
-        raise InputError(f"{site} holds files that are not a built book. Give --out another folder.")
+        raise InputError(
+            f"{site} holds files that are not a built book. Give --out another folder."
+        )
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder).resolve()
         stage(book, copy)

@@ -23,7 +23,7 @@ def escape(text: object) -> str:
 def quote(**values: object) -> None:
     """Let the page's prose insert each value with the ``glue:text`` role.
 
-    The values are also printed, because nbval compares only what a cell shows.
+    The values are also printed, for a reader who runs the notebook in Jupyter.
     """
     for name, value in values.items():
         metadata = {"scrapbook": {"name": name, "mime_prefix": _GLUE}}
@@ -45,7 +45,7 @@ def box(entry: ledger.Entry, anchor: bool = False) -> str:
     if entry["reconstructed"]:
         origin += ", in a setting that we reconstructed"
     rows = {
-        "Expected" if ours else "Reported": entry["reported"],
+        "Background" if ours else "Reported": entry["reported"],
         "Measured": entry["measured"],
         "Criterion": entry["criterion"],
         "Evidence": f"{origin}. We offer {_EVIDENCE[entry['evidence']]}.",

@@ -45,6 +45,9 @@ class _MystDirective(SphinxDirective):
             raise self.error(f"There is no figure {figure!r}.")
         return FigureNotebook.read(path).description
 
+    def image(self, figure: str, kind: str) -> nodes.image:
+        return nodes.image(uri=f"/data/figures/{figure}.*", alt=self.alt(figure), classes=[kind])
+
 
 class BookFigure(_MystDirective):
     """A published figure with its caption, and links to its notebook, data and command."""
@@ -66,6 +69,13 @@ class BookFigure(_MystDirective):
         return made
 
 
+class Thumbnail(_MystDirective):
+    """A published figure with no caption or number."""
+
+    def run(self) -> list[nodes.Node]:
+        return [self.image(self.arguments[0], "thumbnail")]
+
+
 class Playground(_MystDirective):
     """A figure to play with. Its still picture stands in for it in print and without scripts."""
 
@@ -78,7 +88,7 @@ class Playground(_MystDirective):
         box = nodes.container(classes=["playground", f"playground-{part}"], playground=part)
         box += nodes.raw("", r"\emph{On the website, this figure is interactive.}", format="latex")
         box += self.parse_content_to_nodes()
-        box += nodes.image(uri=f"/data/figures/{still}.*", alt=self.alt(still), classes=["still"])
+        box += self.image(still, "still")
         return [box]
 
 
@@ -140,6 +150,9 @@ def _outline_for_print(app: Sphinx, doctree: nodes.document, name: str) -> None:
 def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: Any) -> None:
     """Classic scripts, with their data in a script: ``fetch`` and modules fail from file://."""
     app.add_js_file("page.js")
+    # Jupyter Book loads Thebe twice, which is a script error, and we do not use it.
+    loaded = context["script_files"]
+    loaded[:] = [js for js in loaded if "thebe" not in f"{js.filename}{js.attributes}"]
     for box in doctree.findall(nodes.container) if doctree else ():
         if part := box.get("playground"):
             folder, source = Path(app.outdir) / "_static/play", Path(app.srcdir) / "chapters/_play"
@@ -156,6 +169,7 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("book-figure", BookFigure)
+    app.add_directive("thumbnail", Thumbnail)
     app.add_directive("playground", Playground)
     app.connect("config-inited", _configure, priority=100)
     app.connect("source-read", _add_instructions)

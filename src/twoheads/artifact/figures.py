@@ -79,7 +79,7 @@ def _declared(source: str, name: str) -> dict[str, Parameter]:
             default = ast.literal_eval(node.value)
         except ValueError:
             raise RunError(
-                f"In {name}, {ast.unparse(node)!r} is not `name: type = literal  # meaning`."
+                f"In {name}, {ast.unparse(node)!r} is not one line `name: type = literal  # help`."
             ) from None
         low, high, choices, meaning = comment.groups()
         key = ast.unparse(node.target)

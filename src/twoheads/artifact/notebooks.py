@@ -33,9 +33,9 @@ def _kernel_manager(environment: Mapping[str, str], folder: str) -> type[AsyncKe
         @property
         def kernel_spec(self) -> KernelSpec:
             argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=[*argv, "--log-level=ERROR"], language="python")
+            return KernelSpec(argv=[*argv, "--log-level=CRITICAL"], language="python")
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**{**options, "env": dict(environment), "cwd": folder})
 
     return Manager
@@ -102,6 +102,7 @@ def execute(
                     kernel_name=KERNEL["name"],
                     progress_bar=False,
                     start_timeout=120,
+                    shutdown_kernel="immediate",
                     kernel_manager_class=_kernel_manager(variables, folder),
                 )
         except papermill.PapermillExecutionError as error:

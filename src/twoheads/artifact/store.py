@@ -85,7 +85,11 @@ class Store:
         checksum = hashlib.sha256(buffer.getvalue()).hexdigest()
         record = {"format": FORMAT, **result.record, "sha256": checksum}
         with self._locked(path):
-            path.unlink(missing_ok=True)
+            # Another process may have stored this run meanwhile, and be reading it.
+            with suppress(MissingResult, DamagedResult):
+                other = self.load(record["experiment"], record["parameters"])
+                if other.record["probe"] == record["probe"]:
+                    return
             write_atomically(path.with_suffix(".npz"), buffer.getvalue())
             write_atomically(path, json.dumps(record, indent=1) + "\n")
 

@@ -72,6 +72,7 @@ def command(
     parts = reproduce.parts_of([each.name for each in chosen])
     rows = reproduce.compare(parts, store, seed_offset, workers)
     report = reproduce.make_report(rows, failures, seed_offset)
+    report["seconds"] = round(time.monotonic() - start)
     say(reproduce.report_text(report))
     reproduce.save_report(report, out)
     notice(f"The report is in {out / 'report.txt'}, and as JSON beside it.")

@@ -126,7 +126,7 @@ TWO_HOP = _training("two-hop", two_hop_jobs())
 SHOWN = _training(
     "shown",
     [
-        shown_job("random", 7, size=14),
+        shown_job("random", 7, size=20),
         shown_job("complete", 8, heads=2, width=5),
         *hedging_jobs(),
         *random_jobs([12], [0], keep=True),
