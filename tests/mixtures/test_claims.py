@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from twoheads.mixtures import attention, run_flow, theory
+from twoheads.mixtures import Settings, attention, run_flow, theory
 from twoheads.mixtures import experiments as stored
 from twoheads.mixtures.claims import CLAIMS
+from twoheads.mixtures.flow import staged
 from twoheads.mixtures.solver import CROSSING
 from twoheads.mixtures.statistics import power_law, share
 
@@ -146,3 +147,13 @@ def test_the_intervals_are_the_textbook_ones():
     ]
     assert np.mean([fit.low < -0.5 < fit.high for fit in fits]) == pytest.approx(0.95, abs=0.03)
     assert math.isnan(power_law({10: [1.0, 2.0, 3.0], 100: [0.0]}).exponent)
+
+
+@pytest.mark.parametrize("width", [100, 10**6])
+def test_the_stored_margins_are_those_of_a_much_tighter_solver(width):
+    runs = stored.DIP.get(width=width)
+    for seed in range(3):
+        settings = Settings(3, width, 0.1, 0.1, seed, 12.0, 60.0, 0.0, tolerance=1e-11)
+        flow = staged(settings, attention.draw_factor(3, width, seed), runs["times"][seed])
+        tight = flow.stages[1].augmented_margin
+        np.testing.assert_allclose(np.diff(runs["margin"][seed]), np.diff(tight), rtol=1e-2)

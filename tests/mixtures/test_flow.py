@@ -95,7 +95,7 @@ def test_a_seed_fixes_the_run():
     [(0.2, "T1 > t*", 0, "no readout separates"), (0.4, "μ > 0", -1, "features are separable")],
 )
 def test_an_inadmissible_run_names_the_condition_and_what_happened(t1, condition, sign, ending):
-    flow = run_flow(3, math.inf, t1=t1)
+    flow = run_flow(3, math.inf, t1=t1, t3=1e5)
     assert flow.outcome == "not learned"
     assert np.sign(round(flow.separation, 12)) == sign
     assert f"it breaks {condition}" in str(flow) and ending in str(flow)

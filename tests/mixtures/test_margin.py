@@ -66,3 +66,20 @@ def test_a_wrong_support_is_caught_by_the_duality_gap(monkeypatch):
 def test_scores_that_do_not_fit_are_refused(scores):
     with pytest.raises(InputError, match="scores must be"):
         max_margin(population(2), scores)
+
+
+@pytest.mark.parametrize("size", [1.0, 1e-5, 1e-10, 1e-13])
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_the_bounds_meet_at_every_size_of_score(count, size):
+    trained = run_flow(count, math.inf, t3=0).stages[1].scores[-1]
+    rng = np.random.default_rng(count)
+    for noise in [1e-4, 1e-3, 1e-2] * 8:
+        scores = size * (100 * trained + noise * rng.normal(size=trained.shape))
+        found = max_margin(population(count), scores)
+        assert found.value > 0 and found.gap < 1e-4 * found.value + 2e-15
+
+
+def test_a_tiny_margin_is_certified_when_a_consistent_input_binds():
+    for seed in range(1000, 1010):
+        tiny, larger = (run_flow(3, 256, scale=s, seed=seed, t3=0).margin for s in (1e-6, 1e-3))
+        assert tiny * 1e6 == pytest.approx(larger, rel=1e-3)

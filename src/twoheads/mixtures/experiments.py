@@ -8,9 +8,18 @@ import numpy as np
 
 from twoheads.artifact.experiment import Experiment, grid
 from twoheads.mixtures.attention import draw_factor
-from twoheads.mixtures.flow import TARGET_RISK, Flow, log_grid, run_flow, staged, train_together
+from twoheads.mixtures.flow import (
+    SAMPLES,
+    TARGET_RISK,
+    Flow,
+    log_grid,
+    run_flow,
+    staged,
+    train_together,
+)
 from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array
+from twoheads.mixtures.theory import admissibility
 from twoheads.mixtures.trajectory import Trajectory
 
 LATE_TIMES = log_grid(1e40)  # every stage 3 is sampled at the first of these; inf pads the rest
@@ -140,6 +149,35 @@ def _together(
     return _stack(map(one, range(seed, seed + seeds)))
 
 
+def _failures(
+    *, components: int = 3, width: int = 10**6, bias: float = 0.1, t3: float = 1e16, seed: int = 0
+) -> dict[str, Array]:
+    """One admissible run, one for each broken condition, and the control.
+
+    The width is finite because with μ < 0 the symmetric path of infinite width is unstable in
+    stage 3, and round-off would decide where the run goes.
+    """
+    test = admissibility(components, 1.0, bias)
+    schedules: dict[str, dict[str, Any]] = {
+        "admissible": {"t1": 2 * test.least_t1},
+        "μ < 0": {"t1": (test.crossing_time + test.least_t1) / 2},
+        "T1 < t*": {"t1": test.crossing_time / 2},
+        "no stage 2": {"t2": 0.0},
+    }
+
+    def one(name: str) -> dict[str, Any]:
+        flow = run_flow(components, width, bias=bias, seed=seed, t3=t3, **schedules[name])
+        return {
+            "name": name,
+            "outcome": flow.outcome,
+            "times": _padded(flow.stages[1].times, SAMPLES + 1),
+            "separation": _padded(flow.stages[1].separation, SAMPLES + 1),
+            "risk": _padded(flow.stages[-1].risk, len(LATE_TIMES)),
+        }
+
+    return _stack(map(one, schedules))
+
+
 SCALES = [1e-1, 1e-2, 1e-4, 1e-6]
 # Solvers take other steps on other CPUs, so a probe holds only to well above their tolerance.
 _PROBE: dict[str, Any] = {"tolerance": 1e-4}
@@ -179,4 +217,5 @@ TOGETHER = Experiment(
     [{"components": 2, "width": 64, "duration": 100.0, "seeds": 1}],
     **_PROBE,
 )
-EXPERIMENTS = [COMPONENTS, CONTROL, SEPARATION, SMALL_SCALE, DIP, TOGETHER]
+FAILURES = Experiment("mixtures-failures", _failures, [{}], [{"width": 10**4, "t3": 1.0}], **_PROBE)
+EXPERIMENTS = [COMPONENTS, CONTROL, SEPARATION, SMALL_SCALE, DIP, TOGETHER, FAILURES]

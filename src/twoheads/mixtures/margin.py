@@ -105,6 +105,12 @@ def _bounds(vectors: Array, weights: Array) -> tuple[float, float, Array]:
         dual += solve_triangular(r, step, check_finite=False)
     if (dual := np.maximum(dual, 0)).any():
         upper = min(upper, float(np.linalg.norm(dual @ support) / dual.sum()))
+    # Beside a tiny margin, least squares can miss which of the easy inputs binds. A step along
+    # the mean vector, which is short beside w, satisfies them all and leaves the others alone.
+    mean = vectors.mean(axis=0)
+    gain = vectors @ mean
+    easy = gain > gain.max() / 2
+    w += mean * ((1 - vectors @ w)[easy] / gain[easy]).max(initial=0.0)
     w /= np.linalg.norm(w)
     lower = float((vectors @ w).min())
     return (lower, upper, w) if lower > ROUND_OFF else (0.0, upper, nothing[2])

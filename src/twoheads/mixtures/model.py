@@ -65,4 +65,4 @@ class TwoHeadModel(nn.Module):
     def gram_factor(self) -> Array:
         """An R with ω²RᵀR = WᵀW for W = [W_K, W_Q], ``[head, at most 4K rows, 4K]``."""
         joint = torch.cat([self.keys, self.queries], dim=-1).detach().numpy()
-        return np.linalg.qr(joint, mode="r") / self.scale
+        return np.linalg.qr(joint).R / self.scale

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from twoheads.mixtures import run_flow
+
+
+def shown(page, name):
+    return float(page.locator(f'.play [data-value="{name}"]').inner_text())
+
+
+@pytest.mark.parametrize("components", [2, 5])
+def test_every_panel_shows_what_python_computes(playground, components):
+    page, flow = playground("mixtures"), run_flow(components)
+    page.get_by_label("Components K").select_option(str(components))
+    for position, number, share in [(0, 0, 0), (60, 0, 1), (90, 1, 0.5), (120, 1, 1), (180, 2, 1)]:
+        page.locator('.play input[name="progress"]').fill(str(position))
+        stage = flow.stages[number]
+        sample = round(share * (len(stage.times) - 1))
+        assert shown(page, "stage") == number + 1
+        assert shown(page, "time") == pytest.approx(stage.times[sample], rel=1e-3)
+        assert shown(page, "risk") == pytest.approx(stage.risk[sample], rel=1e-3)
+        assert shown(page, "separation") == pytest.approx(stage.separation[sample], rel=1e-3)
+        on = stage.gates[sample].sum()
+        assert shown(page, "gates") == page.locator(".play .gates .on").count() == on
+
+        example = np.argmax(stage.inputs.conflicting)
+        cells = page.locator(".play .shift").all_text_contents()
+        expected = 1000 * (stage.attention[sample, :, example] - 1 / 3).ravel()
+        assert [float(c.replace("−", "-")) for c in cells] == pytest.approx(expected, abs=0.051)
+        assert page.locator(".play .feature").count() == len(stage.inputs) // 2
+
+
+def test_the_features_part_along_the_diagonal_in_stage_two(playground):
+    page = playground("mixtures")
+
+    def below_the_diagonal(position):
+        page.locator('.play input[name="progress"]').fill(str(position))
+        offsets = "dots => dots.map(d => d.cx.baseVal.value - 150 + d.cy.baseVal.value - 82)"
+        return np.array(page.locator(".play circle.feature").evaluate_all(offsets))
+
+    assert np.abs(below_the_diagonal(60)).max() < 10
+    assert below_the_diagonal(120).min() > 40
+
+
+def test_the_slider_works_by_keyboard_and_by_touch(playground):
+    page = playground("mixtures")
+    slider = page.locator('.play input[name="progress"]')
+    slider.press("End")
+    assert shown(page, "risk") < 1e-6
+    slider.press("Home")
+    assert shown(page, "risk") == pytest.approx(np.log(2), abs=1e-4)
+    slider.tap()
+    assert shown(page, "stage") == 2
