@@ -119,7 +119,8 @@ def _training(name: str, jobs: Jobs, *variants: dict[str, Any]) -> Experiment:
 
 
 TABLE = _training("table", table_jobs())
-PLANTED = _training("planted", planted_jobs())
+_MORE_GRAPHS = grid(family=["planted"], vertices=[12], size=[1, 2, 3], graph_seed=range(1, 5))
+PLANTED = _training("planted", [*planted_jobs(), *_MORE_GRAPHS])
 SCATTER = _training("scatter", scatter_jobs())
 MLP = _training("mlp", mlp_jobs())
 TWO_HOP = _training("two-hop", two_hop_jobs())

@@ -45,10 +45,12 @@ def two_heads_complete(table: Sequence[Run] | None = None) -> Facts:
 
 
 def small_feedback(planted: Sequence[Run] | None = None) -> Facts:
-    cells = [r for r in planted or runs(experiments.PLANTED) if r.heads == 1 and 1 <= r.size <= 3]
+    single = [run for run in planted or runs(experiments.PLANTED) if run.heads == 1]
+    groups = [[run for run in single if run.size == size] for size in (1, 2, 3)]
     return {
-        "best": [100 * (run.ceiling - run.best.max()) for run in cells],
-        "final": [100 * (run.ceiling - np.median(run.final)) for run in cells],
+        "graphs": len(groups[0]),
+        "best": [100 * max(run.ceiling - run.best.max() for run in group) for group in groups],
+        "final": [100 * np.median([run.ceiling - run.final for run in group]) for group in groups],
     }
 
 
@@ -129,8 +131,9 @@ CLAIMS = [
         "seeds is within one percentage point of the optimum. With one arc alone, partial support.",
         figure="selection-feedback",
         measure=small_feedback,
-        measured="It is {best[0]:.1f}, {best[1]:.1f} and {best[2]:.1f} points short. The median "
-        "seed ends {final[0]:.1f}, {final[1]:.1f} and {final[2]:.1f} points short.",
+        measured="On the worst of {graphs} graphs of each kind, it is {best[0]:.1f}, {best[1]:.1f} "
+        "and {best[2]:.1f} points short. The median seed ends {final[0]:.1f}, {final[1]:.1f} and "
+        "{final[2]:.1f} points short.",
         judge=lambda f: verdict(max(f["best"]) <= 1, f["best"][0] <= 1),
     ),
     Claim(
