@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from IPython.lib.pretty import pretty
 
 from twoheads.errors import InputError
 from twoheads.mixtures import run_flow, train_together
@@ -157,6 +158,7 @@ def test_a_flow_reads_well_in_a_notebook():
     flow = run_flow(2, math.inf)
     page = flow._repr_html_()
     assert repr(flow) == "Flow(K = 2, m = ∞, b = 0.1, ω = 0.1: learned)"
+    assert pretty(flow) == str(flow) and pretty([flow]) == f"[{flow!r}]"
     assert page.count("<tr>") == 4 and "0.6931 → 0.4424" in page and "Δ &gt; 0" in page
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -83,6 +84,9 @@ class Flow:
 
     def __str__(self) -> str:
         return report.as_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self) if printer.indentation else str(self))  # short inside a list
 
     def _repr_html_(self) -> str:
         return report.as_html(self)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from twoheads.mixtures.trajectory import Trajectory
 
 TRAINS = ("readouts", "attention", "readouts")
+CELL = "text-align:left;vertical-align:top;padding:0.2em 1em 0.2em 0"
 NEGLIGIBLE = 1e-10  # of ω²: a separation this small is round-off
 
 
@@ -86,7 +87,11 @@ def as_html(flow: Flow) -> str:
     """The same account as a table."""
 
     def row(tag: str, cells: tuple[str, ...]) -> str:
-        inner = "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells)
+        styles = [f"{CELL};white-space:nowrap"] * (len(cells) - 1) + [f"{CELL};min-width:12em"]
+        inner = "".join(
+            f'<{tag} style="{style}">{escape(cell)}</{tag}>'
+            for style, cell in zip(styles, cells, strict=True)
+        )
         return f"<tr>{inner}</tr>"
 
     head = row("th", ("Stage", "Trains", "To time", "Risk", "At its end"))
