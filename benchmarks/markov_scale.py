@@ -31,7 +31,7 @@ def _training(length: int) -> None:
 
 def _cost(work: Callable[[int], None], length: int) -> tuple[float, float, float]:
     """CPU seconds, peak megabytes, and the megabytes above a warm process."""
-    work(8)
+    work(24)
     before, start = _peak_megabytes(), time.process_time()
     work(length)
     return time.process_time() - start, _peak_megabytes(), _peak_megabytes() - before
