@@ -18,7 +18,7 @@ def wall_seconds(jobs, workers):
 
 
 def measure():
-    jobs = [job for job in reproduce.plan(reproduce.select([])) if job.cost < 20][::8]
+    jobs = [job for job in reproduce.plan(reproduce.select([])) if job.cost < 20][::4]
     for job in jobs:
         job.experiment.probe  # noqa: B018 (computed once, before either timing)
     ratio = wall_seconds(jobs, 1) / wall_seconds(jobs, 2)

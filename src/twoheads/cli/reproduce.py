@@ -76,4 +76,5 @@ def command(
     say(reproduce.report_text(report))
     reproduce.save_report(report, out)
     notice(f"The report is in {out / 'report.txt'}, and as JSON beside it.")
-    raise typer.Exit(1 if failures or report["differing"] else 0)
+    incomplete = not names and report["compared"] < len(rows)
+    raise typer.Exit(1 if failures or report["differing"] or incomplete else 0)
