@@ -40,6 +40,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # or the menu button is dead and the search box shows twice
       use_fullscreen_button: false
+    html_show_search_summary: false # the summaries use fetch, which fails from file://
     nb_render_markdown_format: myst
     bibtex_reference_style: author_year
     bibtex_default_style: plain
@@ -54,4 +55,14 @@ sphinx:
       extraclassoptions: openany,oneside
       figure_align: H
       printindex: ""
-      preamble: \setcounter{tocdepth}{0}
+      fncychap: ""
+      tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
+      preamble: |
+        \setcounter{tocdepth}{0}
+        \tracinglostchars=3 % a character that the font lacks is an error, and not a gap
+        \fancypagestyle{normal}{
+          \fancyhf{}
+          \fancyfoot[L]{\sffamily\small\nouppercase{\leftmark}}
+          \fancyfoot[R]{\sffamily\small\thepage}
+          \renewcommand{\headrulewidth}{0pt}
+        }

@@ -18,7 +18,7 @@ def test_the_pdf_has_the_chapters_and_the_ledger_and_no_plotting_code(need):
     need(pdf.exists(), "the PDF: run `make pdf`")
     need(shutil.which("pdftotext"), "pdftotext, from poppler-utils")
     text = subprocess.check_output(["pdftotext", "-layout", pdf, "-"], text=True)
-    for words in ("CONTENTS", __version__, "Solution", "Ekbote", "Part III"):
+    for words in ("Contents", __version__, "Solution", "Ekbote", "Part III"):
         assert words in text
     assert re.search(r"Theorem \d+(\.\d+)? \(Every head holds a ranking\)", text)
     assert len(set(re.findall(r"Fig\. ([\d.]+):", text))) == len(figures())

@@ -20,7 +20,8 @@ from twoheads.artifact import paths
 from twoheads.artifact.display import escape
 from twoheads.artifact.figures import FigureNotebook
 
-WEB_ONLY = ("chapters/figures/", "chapters/manual/")
+# LaTeX sets the references by itself, at the end.
+WEB_ONLY = ("chapters/figures/", "chapters/manual/", "chapters/references")
 
 
 def commit() -> str | None:
@@ -138,6 +139,8 @@ def _outline_for_print(app: Sphinx, doctree: nodes.document, name: str) -> None:
     for page in list(doctree.findall(addnodes.start_of_file)):
         if page["docname"].startswith(WEB_ONLY):
             page.parent.remove(page)
+    for image in doctree.findall(nodes.image):
+        image["width"] = "80%"
     pages = {page["docname"]: page for page in doctree.findall(addnodes.start_of_file)}
     for tree in app.env.get_doctree(app.config.root_doc).findall(addnodes.toctree):
         first = pages.get(tree["includefiles"][0])
