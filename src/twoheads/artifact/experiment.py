@@ -140,6 +140,7 @@ class Experiment:
         found = [self._find(parameters) for parameters in complete]
         missing = [index for index, result in enumerate(found) if result is None]
         if missing:
+            warn(f"{self.name}: computing {len(missing)} of {len(found)} runs into your cache.")
             with progress_bar(self.name, len(missing)) as advance:
                 for index in missing:
                     found[index] = result = execute(self.run, complete[index])

@@ -51,5 +51,4 @@ def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
         with bar:
             yield advance
     else:
-        warn(f"{title}: started")
         yield advance
