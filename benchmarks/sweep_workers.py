@@ -18,10 +18,12 @@ def wall_seconds(jobs, workers):
 
 
 def measure():
-    jobs = [job for job in reproduce.plan(reproduce.select([])) if job.cost < 20][::4]
+    jobs = [job for job in reproduce.plan(reproduce.select([])) if job.cost < 20][::8]
     for job in jobs:
         job.experiment.probe  # noqa: B018 (computed once, before either timing)
-    ratio = wall_seconds(jobs, 1) / wall_seconds(jobs, 2)
-    what = f"Wall time of {len(jobs)} stored runs on two workers, with their start-up"
+    # In this order, a steady drift in the machine's speed cancels.
+    one, two, two_again, one_again = (wall_seconds(jobs, workers) for workers in (1, 2, 2, 1))
+    ratio = (one + one_again) / (two + two_again)
+    what = f"Wall time of {len(jobs)} stored runs, twice over, on two workers"
     row = {"what": what, "baseline": "one worker", "value": ratio}
     return [{**row, "unit": "times less", "target": "at least 1.7"}]
