@@ -17,7 +17,7 @@ def test_the_pdf_has_the_chapters_and_the_ledger_and_no_plotting_code(need):
     pdf = paths.ROOT / "_build/html/twoheads.pdf"
     need(pdf.exists(), "the PDF: run `make pdf`")
     need(shutil.which("pdftotext"), "pdftotext, from poppler-utils")
-    text = subprocess.check_output(["pdftotext", "-layout", pdf, "-"], text=True)
+    text = subprocess.check_output(["pdftotext", "-raw", pdf, "-"], text=True)
     for words in ("Contents", __version__, "Solution", "Ekbote", "Part III"):
         assert words in text
     assert re.search(r"Theorem \d+(\.\d+)? \(Every head holds a ranking\)", text)
