@@ -167,7 +167,9 @@ def test_decode(encoding):
     assert decode("€ 1\r\ncafé".encode(encoding)) == "€ 1\r\ncafé"
 
 
-@pytest.mark.parametrize("data", [bytes(range(256)), bytes(50), gzip.compress(b"ab"), b"\x81\x8d"])
+@pytest.mark.parametrize(
+    "data", [bytes(range(256)), bytes(50), gzip.compress(b"ab", mtime=0), b"\x81\x8d"]
+)
 def test_decode_refuses_binary(data):
     with pytest.raises(InputError, match="binary"):
         decode(data)
