@@ -27,7 +27,8 @@ def test_every_command_works_and_writes_nothing_into_the_package(kind, tmp_path,
         url = next(tmp_path.glob("*.whl")).as_uri()
     else:
         need((paths.ROOT / ".git").exists(), "a git checkout")
-        url = f"git+{paths.ROOT.as_uri()}"
+        # Older versions of pip refuse a git address that names no host.
+        url = paths.ROOT.as_uri().replace("file://", "git+file://localhost", 1)
     run(sys.executable, "-m", "venv", "env", folder=tmp_path)
     pip = [tmp_path / "env/bin/pip", "install", "-q", "-c", paths.ROOT / "requirements.lock"]
     run(*pip, f"twoheads @ {url}", folder=tmp_path)
