@@ -46,6 +46,12 @@ def test_a_build_runs_the_code_again_and_leaves_the_sources_alone(source, tmp_pa
     assert "github.com/example/example/blob/main/chapters/chapter.ipynb" in page
 
 
+def test_a_quoted_number_is_shown_as_it_was_written(source, tmp_path):
+    minibook.chapter(source, answer="'16,384'")
+    site = book.build(tmp_path / "out", workers=1, book=source)
+    assert ">16,384<" in (site / "chapters/chapter.html").read_text()
+
+
 def test_a_crashed_cell_fails_the_build(source, tmp_path):
     minibook.chapter(source, answer="1 / 0")
     with pytest.raises(RunError, match=r"chapter\.ipynb failed in code cell 1: ZeroDivisionError"):

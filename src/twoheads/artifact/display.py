@@ -27,7 +27,8 @@ def quote(**values: object) -> None:
     """
     for name, value in values.items():
         metadata = {"scrapbook": {"name": name, "mime_prefix": _GLUE}}
-        display({_GLUE + "text/plain": str(value)}, raw=True, metadata=metadata)
+        # MyST-NB evaluates this text, and would take a bare 1,000 for a pair of numbers.
+        display({_GLUE + "text/plain": repr(str(value))}, raw=True, metadata=metadata)
     print(*(f"{name} = {value}" for name, value in values.items()), sep="\n")
 
 
