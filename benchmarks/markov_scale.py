@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from twoheads.markov import Recipe, construct, kgram, train
-from twoheads.markov.checks import errors, planted
+from twoheads.markov.constructions.checks import errors, planted
 
 
 def _peak_megabytes() -> float:

@@ -13,8 +13,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from twoheads.markov import Recipe
-from twoheads.markov.recipe import initialise
-from twoheads.markov.training import BATCHES_AT_ONCE, descend, optimisers
+from twoheads.markov.training.loop import BATCHES_AT_ONCE, descend, optimisers
+from twoheads.markov.training.recipe import initialise
 
 SIDE, ROUNDS, PROFILED = 1024, 3, 20
 STEPS = {

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from twoheads.markov import Recipe, Transformer, evaluate
-from twoheads.markov.recipe import initialise
-from twoheads.markov.training import descend, optimisers
+from twoheads.markov.training.loop import descend, optimisers
+from twoheads.markov.training.recipe import initialise
 
 SEEDS = (9000, 9001, 9002)
 LADDER = (600, 850, 1200, 1700, 2400, 3400)

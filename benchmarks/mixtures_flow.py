@@ -8,7 +8,7 @@ from functools import partial
 import torch
 
 from twoheads.mixtures import Settings, TwoHeadModel, max_margin, population, run_flow
-from twoheads.mixtures.flow import staged
+from twoheads.mixtures.flow.run import staged
 
 # Peak memory needs a process of its own, and Linux's VmHWM: ru_maxrss would count this parent's.
 ONE_RUN = """

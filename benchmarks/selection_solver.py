@@ -7,7 +7,7 @@ import time
 import igraph
 import numpy as np
 
-from twoheads.selection.feedback import minimum_feedback_arcs
+from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.graphs import Graph, random_graph
 
 

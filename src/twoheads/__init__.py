@@ -11,7 +11,7 @@ from twoheads.errors import InputError
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "load", "save", "sweep"]
-_HOMES = {"load": "saving", "save": "saving", "sweep": "artifact.grids"}
+_HOMES = {"load": "saving", "save": "saving", "sweep": "artifact._runs.grids"}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,8 @@ import toy
 
 import twoheads
 from twoheads import InputError, markov, mixtures, selection
-from twoheads.artifact import layout, paths, sweep
+from twoheads.artifact import paths, sweep
+from twoheads.artifact._runs import layout
 from twoheads.artifact.experiment import Change, Experiment, experiments
 from twoheads.artifact.store import cache
 

@@ -8,7 +8,8 @@ import pandas as pd
 import papermill
 import pytest
 
-from twoheads.artifact import display, plots, plotted, tidy
+from twoheads.artifact import display, plots
+from twoheads.artifact._figures import plotted, tidy
 from twoheads.book.figures import FigureNotebook
 from twoheads.errors import InputError, RunError
 

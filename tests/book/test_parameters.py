@@ -4,7 +4,8 @@ import cells
 import minibook
 import pytest
 
-from twoheads.artifact import paths, plots, plotted, tidy
+from twoheads.artifact import paths, plots
+from twoheads.artifact._figures import plotted, tidy
 from twoheads.book.figures import FigureNotebook, figures
 from twoheads.errors import InputError
 

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from twoheads.book.playgrounds.markov import LENGTH, ORDERS, SIZES
 from twoheads.markov import construct, kgram
-from twoheads.markov.playground import LENGTH, ORDERS, SIZES
-from twoheads.markov.sequences import encode
+from twoheads.markov.constructions.comparison import encode
 
 
 def numbers(page, column):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from twoheads import selection as s
+from twoheads.book.playgrounds.selection import LABELS
 from twoheads.selection.model import margins
-from twoheads.selection.playground import LABELS
 
 
 def arcs(page):

@@ -8,7 +8,7 @@ from broken import altered, judged
 
 from twoheads.markov import construct, experiments, sharpness, two_stage
 from twoheads.markov.experiments import DESCENT, TRAINING
-from twoheads.markov.recipe import initialise
+from twoheads.markov.training.recipe import initialise
 
 SMALL = {"sizes": [(2, 6)], "length": 200}
 no_flag = partial(construct, without="flag")

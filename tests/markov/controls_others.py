@@ -4,8 +4,8 @@ import numpy as np
 from broken import altered, judged
 
 from twoheads.markov.experiments import ABLATION, PRETRAINED, RIVALS
-from twoheads.markov.probing import temper
-from twoheads.markov.scoring import held_out_set, score
+from twoheads.markov.language_models.probing import temper
+from twoheads.markov.task.scoring import held_out_set, score
 
 
 def without(orders):

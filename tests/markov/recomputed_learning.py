@@ -3,8 +3,8 @@
 import numpy as np
 
 from twoheads.artifact.statistics import quantile, share
-from twoheads.markov.claims.learning import LEARNT
-from twoheads.markov.claims.mechanism import HARM, JUDGED, ORDERS
+from twoheads.claims.markov.learning import LEARNT
+from twoheads.claims.markov.mechanism import HARM, JUDGED, ORDERS
 
 
 def final(table):

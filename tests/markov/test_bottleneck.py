@@ -14,7 +14,7 @@ from twoheads.markov.bottleneck import (
     running_sums,
     twins,
 )
-from twoheads.markov.checks import all_sequences
+from twoheads.markov.constructions.checks import all_sequences
 
 orders = pytest.mark.parametrize("order", [1, 2, 3])
 

@@ -7,10 +7,17 @@ import numpy as np
 import pytest
 import torch
 
-from twoheads.markov import construct, experiments, training
-from twoheads.markov.checks import Smoothed, bits_needed, errors, planted_case, rounded
-from twoheads.markov.constructions import paper_parameters
-from twoheads.markov.inspection import noise_losses, pattern, rescore
+from twoheads.markov import construct, experiments
+from twoheads.markov.constructions.checks import (
+    Smoothed,
+    bits_needed,
+    errors,
+    planted_case,
+    rounded,
+)
+from twoheads.markov.constructions.kinds import paper_parameters
+from twoheads.markov.inspection.circuits import noise_losses, pattern, rescore
+from twoheads.markov.training import loop as training
 
 
 def test_each_part_of_the_pattern_can_fail_alone():

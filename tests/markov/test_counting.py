@@ -9,8 +9,8 @@ from scipy import stats
 
 from twoheads.errors import InputError
 from twoheads.markov import kgram, laplace, sample_chains
-from twoheads.markov.chains import corrupt
-from twoheads.markov.counting import divergence, match_map, successor_counts
+from twoheads.markov.task.chains import corrupt
+from twoheads.markov.task.counting import divergence, match_map, successor_counts
 
 
 def matches_longhand(x, n, k):

@@ -3,7 +3,8 @@
 import cells
 import pytest
 
-from twoheads.artifact import experiment, plotted
+from twoheads.artifact import experiment
+from twoheads.artifact._figures import plotted
 from twoheads.book.figures import figures
 from twoheads.errors import InputError
 

@@ -8,12 +8,12 @@ import pytest
 
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, construct, laplace, patch, sample_chains, train
-from twoheads.markov.counting import divergence
 from twoheads.markov.experiments import FURTHER, HIGHER, REDUCED, TRAINING, stored, trained
-from twoheads.markov.inspection import rescore
+from twoheads.markov.inspection.circuits import rescore
 from twoheads.markov.mechanism import carried, patched_gaps, preference
-from twoheads.markov.recipe import initialise
-from twoheads.markov.training import batches
+from twoheads.markov.task.counting import divergence
+from twoheads.markov.training.loop import batches
+from twoheads.markov.training.recipe import initialise
 
 TOKENS = sample_chains(24, 32, order=3, seed=0).tokens
 

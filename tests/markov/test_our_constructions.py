@@ -7,10 +7,10 @@ import pytest
 
 from twoheads.errors import InputError
 from twoheads.markov import construct, laplace
-from twoheads.markov.checks import all_sequences, near_misses, planted_case
-from twoheads.markov.constructions import TOLERANCE, highest_order, sharpness
-from twoheads.markov.counting import match_map
-from twoheads.markov.spelling import Spelling, gap
+from twoheads.markov.constructions.checks import all_sequences, near_misses, planted_case
+from twoheads.markov.constructions.kinds import TOLERANCE, highest_order, sharpness
+from twoheads.markov.constructions.spelling import Spelling, gap
+from twoheads.markov.task.counting import match_map
 
 OURS = ["attention-only", "no-relu", "add-one"]
 ONLY = {"kind": "attention-only"}

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from twoheads.errors import InputError
 from twoheads.markov import Architecture, Layer, Transformer, construct, patch
-from twoheads.markov.patching import SITES
+from twoheads.markov.inspection.patching import SITES
 
 TOKENS, OTHERS = np.random.default_rng(0).integers(3, size=(2, 7, 6))
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from twoheads.book.playgrounds.markov import KAPPA, LENGTH, SIZES, export
 from twoheads.markov import construct, planted_case
-from twoheads.markov.playground import KAPPA, LENGTH, SIZES, export
 
 
 def test_the_export_is_small_and_holds_the_package_s_weights():

@@ -14,8 +14,9 @@ import torch
 from own import language_model
 
 from twoheads import markov
-from twoheads.markov import pretrained, probing
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.language_models import loading as pretrained
+from twoheads.markov.language_models import probing
+from twoheads.markov.task.scoring import held_out_set
 
 SMALL = ("--length", 12, "--alphabets", 2, "--sequences", 4)
 

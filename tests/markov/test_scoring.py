@@ -14,7 +14,7 @@ from twoheads import InputError, baselines, markov
 from twoheads.errors import RunError
 from twoheads.markov import Recipe, evaluate, induction_scores
 from twoheads.markov.experiments import trained
-from twoheads.markov.training import batches
+from twoheads.markov.training.loop import batches
 
 
 def counter(order, symbols=2):

@@ -6,11 +6,11 @@ import torch
 
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, Transformer, construct, laplace, train, two_stage
-from twoheads.markov.descent import reduced_model
 from twoheads.markov.experiments import pack, unpack
-from twoheads.markov.inspection import circuit, lag_profile
-from twoheads.markov.muon import Muon
-from twoheads.markov.training import Trained, batches
+from twoheads.markov.inspection.circuits import circuit, lag_profile
+from twoheads.markov.training.descent import reduced_model
+from twoheads.markov.training.loop import Trained, batches
+from twoheads.markov.training.muon import Muon
 
 TINY = Recipe(order=2, length=8, steps=6)
 

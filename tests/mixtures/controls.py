@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 from broken import altered, judged
 
-from twoheads.mixtures import attention, run_flow, theory
+from twoheads.mixtures import run_flow, theory
 from twoheads.mixtures.experiments import (
     COMPONENTS,
     CONTROL,
@@ -18,6 +18,7 @@ from twoheads.mixtures.experiments import (
     SEPARATION,
     TOGETHER,
 )
+from twoheads.mixtures.flow import attention
 
 
 def spoiled(name, experiment, **changes):

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from twoheads.artifact.statistics import power_law, share
-from twoheads.mixtures.claims import Rate
+from twoheads.claims.mixtures import Rate
 
 RUN = ["components", "width", "scale", "attention", "seed"]
 

@@ -9,11 +9,12 @@ from broken import altered, judged
 
 from twoheads.artifact import ledger
 from twoheads.artifact.experiment import AS_PUBLISHED
-from twoheads.mixtures import Settings, attention, run_flow, studies
+from twoheads.claims.mixtures import EACH, Rate
+from twoheads.mixtures import Settings, run_flow, studies
 from twoheads.mixtures import experiments as stored
-from twoheads.mixtures.claims import EACH, Rate
-from twoheads.mixtures.flow import staged
-from twoheads.mixtures.solver import CROSSING
+from twoheads.mixtures.flow import attention
+from twoheads.mixtures.flow.run import staged
+from twoheads.mixtures.flow.solver import CROSSING
 
 
 def test_the_papers_claims_are_all_reconstructed():

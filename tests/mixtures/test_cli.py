@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from twoheads.book.playgrounds.mixtures import export
 from twoheads.mixtures import run_flow
-from twoheads.mixtures.playground import export
 
 
 def test_json_is_the_run_that_python_gives(cli):
@@ -52,7 +52,7 @@ def test_bad_input_gets_one_line(cli, option, value):
 
 def test_a_flow_and_the_ledger_load_without_torch():
     code = (
-        "import sys, twoheads.cli, twoheads.mixtures.claims;"
+        "import sys, twoheads.cli, twoheads.claims.mixtures;"
         "assert twoheads.cli.main(['flow', '--components', '2']) == 0;"
         "assert 'torch' not in sys.modules"
     )

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from twoheads import mixtures
-from twoheads.artifact import paths, plotted
+from twoheads.artifact import paths
+from twoheads.artifact._figures import plotted
 from twoheads.book.figures import figures
 
 FIGURES = figures()

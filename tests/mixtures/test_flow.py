@@ -6,7 +6,7 @@ from IPython.lib.pretty import pretty
 
 from twoheads.errors import InputError
 from twoheads.mixtures import run_flow, train_together
-from twoheads.mixtures.solver import integrate
+from twoheads.mixtures.flow.solver import integrate
 
 # From other programs, at infinite width and the defaults: the risk after stage 2, γ, Δ, and the
 # risk at the times 1e6 and 1e12 of stage 3.

@@ -6,16 +6,16 @@ import torch
 from scipy.stats import ks_2samp
 
 from twoheads.mixtures import Settings, TwoHeadModel, population
-from twoheads.mixtures.attention import draw_factor, excess_attention, score_matrix
 from twoheads.mixtures.explicit import (
     derivative_error,
     follow_autograd,
     follow_stage_two,
     reduced_twin,
 )
-from twoheads.mixtures.features import features
-from twoheads.mixtures.readout import SPARSE_FROM, ReadoutField
-from twoheads.mixtures.stages import train_both
+from twoheads.mixtures.flow.attention import draw_factor, excess_attention, score_matrix
+from twoheads.mixtures.flow.features import features
+from twoheads.mixtures.flow.readout import SPARSE_FROM, ReadoutField
+from twoheads.mixtures.flow.stages import train_both
 
 
 def random_model(count, width):

@@ -3,7 +3,7 @@ import torch
 
 from twoheads import InputError
 from twoheads import selection as s
-from twoheads.selection import certificates
+from twoheads.selection.theory import certificates
 
 IN_SCOPE = ["", "residual", "untied", "output_bias", "norm", "residual norm untied"]
 

@@ -11,7 +11,7 @@ from twoheads import selection as s
 from twoheads.selection.constructions import parity_gap, round_weights
 from twoheads.selection.graphs import all_digraphs
 from twoheads.selection.model import margins
-from twoheads.selection.precision import enough_bits
+from twoheads.selection.theory.precision import enough_bits
 
 
 def brute_force(graph):

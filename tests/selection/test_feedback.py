@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from twoheads.errors import InputError
-from twoheads.selection import feedback
-from twoheads.selection.cycles import disjoint_cycles, short_cycle
-from twoheads.selection.feedback import minimum_feedback_arcs
+from twoheads.selection.feedback import exact as feedback
+from twoheads.selection.feedback.cycles import disjoint_cycles, short_cycle
+from twoheads.selection.feedback.exact import minimum_feedback_arcs
+from twoheads.selection.feedback.ordering import greedy_order
 from twoheads.selection.graphs import Graph, all_digraphs, as_graph, complete, cycle, random_graph
-from twoheads.selection.ordering import greedy_order
 
 
 def brute_force(graph):

@@ -158,7 +158,7 @@ def held_out(entry: Entry) -> list[str]:
 def claims(parts: Iterable[str] = PARTS) -> dict[str, Claim]:
     """The ``CLAIMS`` of every module in these parts' ``claims``, by id, in the book's order."""
     found: dict[str, Claim] = {}
-    for package in (import_module(f"twoheads.{part}.claims") for part in parts):
+    for package in (import_module(f"twoheads.claims.{part}") for part in parts):
         modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
         listed = [c for each in modules for c in getattr(import_module(each.name), "CLAIMS", ())]
         for claim in sorted(listed, key=lambda claim: (len(claim.id), claim.id)):

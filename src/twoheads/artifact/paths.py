@@ -21,7 +21,7 @@ DATA = ROOT / "data"
 def find_parts(package: Path, toc: Path) -> tuple[str, ...]:
     """The folders that have claims, in the order in which the table of contents has them."""
     listed = re.findall(r"chapters/(\w+)/", toc.read_text("utf-8")) if toc.exists() else []
-    found = sorted(path.parents[1].name for path in package.glob("*/claims/__init__.py"))
+    found = sorted(path.parent.name for path in package.glob("claims/*/__init__.py"))
     return tuple(sorted(found, key=[*listed, *found].index))
 
 

@@ -16,9 +16,10 @@ from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from twoheads.artifact import paths, plotted, tidy
+from twoheads.artifact import paths
+from twoheads.artifact._figures import plotted, tidy
+from twoheads.artifact._figures.look import SESSION, Look, suit_dark_ground
 from twoheads.artifact.experiment import REHEARSAL
-from twoheads.artifact.look import SESSION, Look, suit_dark_ground
 from twoheads.progress import warn
 
 if TYPE_CHECKING:

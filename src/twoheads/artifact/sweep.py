@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from twoheads.artifact._runs.workers import Failure, compute
 from twoheads.artifact.experiment import Experiment, execute
 from twoheads.artifact.store import Parameters, Run, Store
-from twoheads.artifact.workers import Failure, compute
 from twoheads.errors import RunError
 from twoheads.progress import progress_bar, warn
 

@@ -195,7 +195,7 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
     for box in doctree.findall(nodes.container) if doctree else ():
         if part := box.get("playground"):
             folder, source = Path(app.outdir) / "_static/play", Path(app.srcdir) / "chapters/_play"
-            data = json.dumps(import_module(f"twoheads.{part}.playground").export())
+            data = json.dumps(import_module(f"twoheads.book.playgrounds.{part}").export())
             scripts = {
                 "common.js": (source / "common.js").read_bytes(),
                 f"{part}-data.js": f"TwoHeads.data.{part} = {data};\n".encode(),

@@ -21,7 +21,7 @@ from twoheads.artifact import paths
 from twoheads.errors import InputError, RunError, check_name
 
 if TYPE_CHECKING:
-    from twoheads.artifact.look import Look
+    from twoheads.artifact._figures.look import Look
 
 _TYPE = re.compile(r"(int|float|str|bool)|list\[(int|float|str)\]")
 _COMMENT = re.compile(r"\s*#\s*(?:\[([^],]+),([^],]+)\]|\{([^}]+)\})?\s*(.*)")
@@ -123,7 +123,7 @@ class FigureNotebook:
         """Write the executed notebook, the picture and the plotted data into ``out``."""
         values = self.convert(given)
         from twoheads.artifact import experiment, plots
-        from twoheads.artifact.look import Look
+        from twoheads.artifact._figures.look import Look
         from twoheads.book import notebooks
 
         environment = {plots.FOLDER: str(out.resolve()), plots.CHECK: ""}
@@ -143,8 +143,8 @@ def _rehearsed(execute: Callable[[str], Any], workers: int) -> Any:
 
     Many notebooks ask for one run at a time, so a pool inside the kernel would stand idle.
     """
-    from twoheads.artifact import grids
-    from twoheads.artifact.layout import layout_of
+    from twoheads.artifact._runs import grids
+    from twoheads.artifact._runs.layout import layout_of
     from twoheads.artifact.store import cache
     from twoheads.artifact.sweep import Job, sweep
 

@@ -9,7 +9,8 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from twoheads.artifact import look, plots
+from twoheads.artifact import plots
+from twoheads.artifact._figures import look
 from twoheads.errors import InputError, check_name
 from twoheads.readers.text import contents, decode
 

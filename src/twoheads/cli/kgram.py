@@ -48,7 +48,7 @@ def command(
         text, guesses = decode(contents(source, 1, "give at most 4,096 symbols"))
     parsed = parse(text, split)
 
-    from twoheads.markov.sequences import compare
+    from twoheads.markov.constructions.comparison import compare
 
     for note in guesses + parsed.notes:
         notice(note)

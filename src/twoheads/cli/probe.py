@@ -62,7 +62,7 @@ def command(
             say("{name:<6}  {mass:.2f}  {selectivity:.2f}".format(**head, name=_name(head)))
     if plot:
         from twoheads.artifact.paths import write_atomically
-        from twoheads.markov.plots import draw_probe
+        from twoheads.markov.language_models.plots import draw_probe
 
         picture = io.BytesIO()
         draw_probe(found).savefig(picture, format=plot.suffix[1:].lower(), dpi=200)

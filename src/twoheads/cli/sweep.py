@@ -37,7 +37,7 @@ class Command(TyperCommand):
 
 
 def _list(known: "dict[str, Experiment]") -> None:
-    from twoheads.artifact.layout import REQUIRED, layout_of, parameters
+    from twoheads.artifact._runs.layout import REQUIRED, layout_of, parameters
 
     first: dict[Any, Experiment] = {}
     for name, each in known.items():
@@ -58,7 +58,7 @@ def _list(known: "dict[str, Experiment]") -> None:
 
 
 def _axes(experiment: "Experiment", groups: list[str]) -> dict[str, Any]:
-    from twoheads.artifact.layout import parameters
+    from twoheads.artifact._runs.layout import parameters
 
     declared, axes = parameters(experiment), dict[str, Any]()
     if "seed" in declared:
@@ -98,7 +98,9 @@ def command(
     """Run an experiment over a grid, and write a row for each setting and seed."""
     import joblib
 
-    from twoheads.artifact import grids, paths, tidy
+    from twoheads.artifact import paths
+    from twoheads.artifact._figures import tidy
+    from twoheads.artifact._runs import grids
     from twoheads.artifact.experiment import experiments
 
     if name is None:

@@ -7,8 +7,7 @@
 True
 """
 
-from twoheads.markov.chains import Chains, sample_chains
-from twoheads.markov.checks import (
+from twoheads.markov.constructions.checks import (
     Case,
     Smoothed,
     all_sequences,
@@ -17,7 +16,8 @@ from twoheads.markov.checks import (
     planted_case,
     wrong_shares,
 )
-from twoheads.markov.constructions import (
+from twoheads.markov.constructions.comparison import Comparison, compare, encode
+from twoheads.markov.constructions.kinds import (
     KINDS,
     Stream,
     construct,
@@ -27,18 +27,24 @@ from twoheads.markov.constructions import (
     sharpness,
     total_weight,
 )
-from twoheads.markov.counting import divergence, kgram, laplace, match_map, successor_counts
-from twoheads.markov.descent import Descent, two_stage
-from twoheads.markov.heads import InductionScores, induction_scores
-from twoheads.markov.inspection import circuit, ideal_attention, lag_profile, noise_losses, pattern
+from twoheads.markov.constructions.spelling import Spelling
+from twoheads.markov.inspection.circuits import (
+    circuit,
+    ideal_attention,
+    lag_profile,
+    noise_losses,
+    pattern,
+)
+from twoheads.markov.inspection.heads import InductionScores, induction_scores
+from twoheads.markov.inspection.patching import patch
+from twoheads.markov.language_models.probing import Probe, probe
 from twoheads.markov.model import Architecture, Layer, Trace, Transformer
-from twoheads.markov.patching import patch
-from twoheads.markov.probing import Probe, probe
-from twoheads.markov.recipe import Recipe
-from twoheads.markov.scoring import Score, evaluate
-from twoheads.markov.sequences import Comparison, compare, encode
-from twoheads.markov.spelling import Spelling
-from twoheads.markov.training import Trained, train
+from twoheads.markov.task.chains import Chains, sample_chains
+from twoheads.markov.task.counting import divergence, kgram, laplace, match_map, successor_counts
+from twoheads.markov.task.scoring import Score, evaluate
+from twoheads.markov.training.descent import Descent, two_stage
+from twoheads.markov.training.loop import Trained, train
+from twoheads.markov.training.recipe import Recipe
 
 __all__ = [
     "KINDS",

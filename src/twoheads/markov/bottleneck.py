@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from twoheads.errors import check_int
-from twoheads.markov.checks import all_sequences
+from twoheads.markov.constructions.checks import all_sequences
+from twoheads.markov.constructions.windows import EXCLUDED
 from twoheads.markov.model import Architecture, Layer, Transformer
-from twoheads.markov.windows import EXCLUDED
 
 __all__ = [
     "Twins",

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from twoheads.errors import InputError, check_int, check_name
-from twoheads.markov.counting import as_tokens, divergence, laplace
+from twoheads.markov.inspection.patching import patch
 from twoheads.markov.model import Transformer
-from twoheads.markov.patching import patch
+from twoheads.markov.task.counting import as_tokens, divergence, laplace
 
 __all__ = ["PATCHES", "carried", "patched_gaps", "preference"]
 

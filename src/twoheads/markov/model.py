@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from twoheads.errors import InputError, check_int
-from twoheads.markov.counting import as_tokens
+from twoheads.markov.task.counting import as_tokens
 from twoheads.stacks import Stack
 
 MAX_LENGTH = 4096

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from twoheads.artifact.layout import Column, Layout, Takes
+from twoheads.artifact._runs.layout import Column, Layout, Takes
 from twoheads.artifact.store import Run
 from twoheads.baselines import KINDS
 from twoheads.errors import InputError, check_int
 from twoheads.markov.experiments import ABLATION, DESCENT, FURTHER, PRETRAINED, RIVALS, TRAINING
 from twoheads.markov.experiments.pretrained import REVISIONS
+from twoheads.markov.language_models.loading import POOLS
+from twoheads.markov.language_models.probing import MAX_LENGTH
 from twoheads.markov.model import POSITIONS
-from twoheads.markov.pretrained import POOLS
-from twoheads.markov.probing import MAX_LENGTH
-from twoheads.markov.recipe import Recipe
+from twoheads.markov.training.recipe import Recipe
 
 _TASK = {
     "order": Takes("the order k of the chains", 1, 32),

@@ -8,12 +8,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from twoheads.mixtures.flow import Flow, run_flow, train_together
+from twoheads.mixtures.flow.run import Flow, run_flow, train_together
+from twoheads.mixtures.flow.settings import Settings
+from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.margin import Margin, max_margin
-from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Population, population
 from twoheads.mixtures.theory import Admissibility, admissibility
-from twoheads.mixtures.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from twoheads.mixtures.model import TwoHeadModel

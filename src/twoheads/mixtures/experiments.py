@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from twoheads.artifact.experiment import Change, Experiment, grid
-from twoheads.mixtures.flow import (
+from twoheads.mixtures.flow.run import (
     SAMPLES,
     TARGET_RISK,
     Flow,
@@ -14,6 +14,7 @@ from twoheads.mixtures.flow import (
     run_flow,
     train_together,
 )
+from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.studies import (
     DIP_FRACTIONS,
     LATE_TIMES,
@@ -29,7 +30,6 @@ from twoheads.mixtures.studies import (
 )
 from twoheads.mixtures.task import Array
 from twoheads.mixtures.theory import admissibility
-from twoheads.mixtures.trajectory import Trajectory
 
 __all__ = [
     "COMPONENTS",

@@ -7,7 +7,7 @@ from scipy.linalg import qr, solve_triangular
 from scipy.optimize import nnls
 
 from twoheads.errors import InputError, RunError
-from twoheads.mixtures.features import features
+from twoheads.mixtures.flow.features import features
 from twoheads.mixtures.task import Array, Population
 
 RELATIVE_GAP = 1e-4

@@ -10,7 +10,7 @@ from matplotlib.transforms import Affine2D, Transform
 from twoheads.artifact.plots import COLOURS
 from twoheads.artifact.statistics import Share
 from twoheads.artifact.store import Run
-from twoheads.mixtures.flow import Flow
+from twoheads.mixtures.flow.run import Flow
 from twoheads.mixtures.task import Array
 
 __all__ = [

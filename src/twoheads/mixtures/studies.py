@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from twoheads.errors import check_int
-from twoheads.mixtures.attention import draw_factor, score_matrix
-from twoheads.mixtures.features import features
-from twoheads.mixtures.flow import Flow, log_grid, run_flow, staged
+from twoheads.mixtures.flow.attention import draw_factor, score_matrix
+from twoheads.mixtures.flow.features import features
+from twoheads.mixtures.flow.run import Flow, log_grid, run_flow, staged
+from twoheads.mixtures.flow.settings import Settings
 from twoheads.mixtures.margin import max_margin
-from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import MAX_COMPONENTS, Array, population
 from twoheads.mixtures.theory import initial_force
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from twoheads.artifact.layout import Column, Layout, Takes
+from twoheads.artifact._runs.layout import Column, Layout, Takes
 from twoheads.artifact.store import Run
 from twoheads.mixtures import experiments
 from twoheads.mixtures.experiments import delays, falls_first
-from twoheads.mixtures.settings import BIASES, MAX_WIDTH, SCALES
+from twoheads.mixtures.flow.settings import BIASES, MAX_WIDTH, SCALES
 from twoheads.mixtures.task import MAX_COMPONENTS, Array
 
 _TAKES = {

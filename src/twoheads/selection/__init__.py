@@ -9,7 +9,6 @@
 1.0
 """
 
-from twoheads.selection.certificates import alternating_sum, ranking, violations
 from twoheads.selection.constructions import (
     MAX_K,
     biased_head,
@@ -19,7 +18,8 @@ from twoheads.selection.constructions import (
     round_weights,
     two_heads,
 )
-from twoheads.selection.feedback import FeedbackArcs, minimum_feedback_arcs
+from twoheads.selection.feedback.exact import FeedbackArcs, minimum_feedback_arcs
+from twoheads.selection.feedback.ordering import greedy_order
 from twoheads.selection.files import read_graph
 from twoheads.selection.graphs import (
     Graph,
@@ -30,7 +30,6 @@ from twoheads.selection.graphs import (
     random_graph,
     tournament,
 )
-from twoheads.selection.length import Lengths, lengths
 from twoheads.selection.model import (
     Activations,
     Architecture,
@@ -39,9 +38,10 @@ from twoheads.selection.model import (
     correct,
     margins,
 )
-from twoheads.selection.ordering import greedy_order
 from twoheads.selection.report import Report, analyse
 from twoheads.selection.task import Task, endpoint_task, parity_task
+from twoheads.selection.theory.certificates import alternating_sum, ranking, violations
+from twoheads.selection.theory.length import Lengths, lengths
 from twoheads.selection.training import EVERY, Training, train
 
 __all__ = [

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from twoheads.artifact.experiment import Change, Experiment, grid
-from twoheads.selection.precision import bits_needed, float32_accuracy
 from twoheads.selection.rivals import train_rival
 from twoheads.selection.runs import GraphRun, train_on_graph, train_on_parity
+from twoheads.selection.theory.precision import bits_needed, float32_accuracy
 
 __all__ = [
     "BITS",

@@ -10,8 +10,8 @@ from torch import Tensor
 from twoheads.errors import InputError, check_int, check_positive
 from twoheads.selection import training
 from twoheads.selection.constructions import one_head, two_heads
-from twoheads.selection.cycles import short_cycle
-from twoheads.selection.feedback import FeedbackArcs, minimum_feedback_arcs
+from twoheads.selection.feedback.cycles import short_cycle
+from twoheads.selection.feedback.exact import FeedbackArcs, minimum_feedback_arcs
 from twoheads.selection.graphs import Graph, as_graph
 from twoheads.selection.model import Architecture, correct
 from twoheads.selection.task import endpoint_task

@@ -11,11 +11,12 @@ import torch
 from twoheads.artifact.experiment import Experiment
 from twoheads.artifact.store import Run
 from twoheads.errors import check_name
-from twoheads.selection import certificates, graphs
+from twoheads.selection import graphs
 from twoheads.selection.constructions import one_head
-from twoheads.selection.feedback import minimum_feedback_arcs
+from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.model import Architecture, Transformer, correct
 from twoheads.selection.task import Task, endpoint_task, parity_task
+from twoheads.selection.theory import certificates
 from twoheads.selection.training import EVERY, train
 
 __all__ = ["GraphRun", "random_head_table", "runs", "seed_table", "small_graph_table"]

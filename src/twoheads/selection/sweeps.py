@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from twoheads.artifact.layout import Column, Layout, Takes
+from twoheads.artifact._runs.layout import Column, Layout, Takes
 from twoheads.baselines import KINDS
 from twoheads.errors import InputError
 from twoheads.selection import graphs
 from twoheads.selection.model import Architecture
-from twoheads.selection.precision import bits_needed, float32_accuracy
 from twoheads.selection.rivals import OURS, train_rival
 from twoheads.selection.runs import train_on_graph, train_on_parity
 from twoheads.selection.task import endpoint_task
+from twoheads.selection.theory.precision import bits_needed, float32_accuracy
 from twoheads.selection.training import LOSSES, check_fits
 
 _FAMILIES = ("tournament", "complete", "cycle", "random", "planted")

@@ -9,12 +9,12 @@ import numpy as np
 from twoheads.artifact.experiment import AS_PUBLISHED, Change, Experiment, Source, grid
 from twoheads.artifact.store import Arrays
 from twoheads.errors import check_int
-from twoheads.markov.descent import two_stage
 from twoheads.markov.experiments.further import FURTHER, HIGHER, ITS_OWN, REDUCED
 from twoheads.markov.experiments.packing import pack, unpack
 from twoheads.markov.experiments.pretrained import ABLATION, GPT2, KNOWN, PRETRAINED, SMOL
 from twoheads.markov.experiments.rivals import RIVALS
-from twoheads.markov.training import Recipe, Trained, train
+from twoheads.markov.training.descent import two_stage
+from twoheads.markov.training.loop import Recipe, Trained, train
 
 __all__ = [
     "ABLATION",

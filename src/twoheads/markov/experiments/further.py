@@ -5,7 +5,7 @@ from typing import Any
 from twoheads.artifact.experiment import Change, Experiment
 from twoheads.artifact.store import Arrays
 from twoheads.markov.experiments.packing import pack
-from twoheads.markov.training import Recipe, train
+from twoheads.markov.training.loop import Recipe, train
 
 # What markov-training cannot change.
 ITS_OWN = {"decay", "curriculum", "mlp", "norm", "blind", "width", "heads", "hidden"}

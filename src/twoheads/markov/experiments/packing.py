@@ -5,7 +5,7 @@ import torch
 
 from twoheads.artifact.store import Arrays
 from twoheads.markov.model import Transformer
-from twoheads.markov.training import Recipe, Trained
+from twoheads.markov.training.loop import Recipe, Trained
 
 
 def pack(trained: Trained) -> Arrays:

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from twoheads.artifact.experiment import Experiment, grid
 from twoheads.artifact.store import Arrays
-from twoheads.markov.pretrained import POOLS, Head, LanguageModel
-from twoheads.markov.probing import draw_alphabets, measure, reliance
-from twoheads.markov.recipe import Recipe
-from twoheads.markov.scoring import held_out_set, score
+from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel
+from twoheads.markov.language_models.probing import draw_alphabets, measure, reliance
+from twoheads.markov.task.scoring import held_out_set, score
+from twoheads.markov.training.recipe import Recipe
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
 REVISIONS = {

@@ -5,7 +5,7 @@ import numpy as np
 from twoheads import baselines
 from twoheads.artifact.experiment import Experiment
 from twoheads.artifact.store import Arrays
-from twoheads.markov.training import Recipe, train
+from twoheads.markov.training.loop import Recipe, train
 
 #: The best of the rates 1, 3, 10 and 30 on seed 500, which was the same at each order.
 RATES = {"GRU": 3.0, "stock transformer": 10.0}

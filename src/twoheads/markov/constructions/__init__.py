@@ -1,0 +1,1 @@
+"""Induction heads built by hand, and the checks that they must pass."""

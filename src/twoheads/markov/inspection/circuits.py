@@ -1,0 +1,90 @@
+"""What trained models attend to, and how they bear noise."""
+
+import numpy as np
+
+from twoheads.markov.model import Transformer
+from twoheads.markov.task.chains import corrupt, sample_chains
+from twoheads.markov.task.counting import divergence, laplace, match_map
+from twoheads.markov.task.scoring import evaluate
+from twoheads.markov.training.loop import Trained, held_out
+
+LAGS = 9
+
+
+def rescore(trained: Trained) -> np.ndarray:
+    """Each seed's gap fraction, computed again from its weights."""
+    task = trained.recipe.order, trained.recipe.symbols, trained.recipe.length
+    pairs = zip(trained.model, trained.seeds, strict=True)
+    return np.array([evaluate(model, *task, seed=seed).gap_fraction for model, seed in pairs])
+
+
+def lag_profile(attention: np.ndarray, lags: int = LAGS) -> np.ndarray:
+    """The mean weight of ``[..., batch, query, key]`` on each lag, over queries that have all."""
+    queries = np.arange(lags - 1, attention.shape[-1])[:, None]
+    return attention[..., queries, queries - np.arange(lags)].mean((-3, -2))
+
+
+def ideal_attention(tokens: np.ndarray, order: int) -> np.ndarray:
+    """Equal weight on the matches of each position; a row of zeros where there is none."""
+    matches = match_map(tokens, order)
+    return matches / np.maximum(1, matches.sum(-1, keepdims=True))
+
+
+def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
+    """For each seed: layer 1's weight by lag, and the last layer's weight on the matches.
+
+    ``"uniform"`` is what attention that ignores the content would put on the matches.
+    Several heads in a layer are averaged.
+    """
+    recipe = trained.recipe
+    tokens = held_out(recipe, trained.seeds[0], count)
+    matches = match_map(tokens, recipe.order)
+    matched = matches.any(-1)
+    lags, mass = [], []
+    for model in trained.model:  # the maps of a whole stack can take gigabytes
+        first, *_, last = (maps.mean(-3) for maps in model.trace(tokens).attention)
+        lags.append(lag_profile(first, min(LAGS, recipe.length)))
+        mass.append((last * matches).sum(-1)[matched].mean())
+    return {
+        "lags": np.array(lags),
+        "mass": np.array(mass),
+        "uniform": (matches.sum(-1) / np.arange(1, recipe.length + 1))[matched].mean(),
+    }
+
+
+def pattern(found: dict[str, np.ndarray], order: int) -> dict[str, np.ndarray]:
+    """For each seed of a :func:`circuit`, which parts of the paper's pattern it shows."""
+    lags = found["lags"]
+    return {
+        "rises": (np.diff(lags[:, 1 : order + 1]) > 0).all(-1),
+        "drops": (lags[:, order + 1 :] < lags[:, order, None] / 2).all(-1),
+        "matches": found["mass"] > (1 + found["uniform"]) / 2,
+    }
+
+
+def noise_losses(
+    trained: Trained, rates: list[float], count: int = 256, shared: bool = True
+) -> dict[str, np.ndarray]:
+    """Cross-entropy against the clean chain's next symbol, when the input is corrupted.
+
+    ``"model"`` is ``[rate, seed]``. ``"laplace"`` is the add-one predictor on the same input:
+    ``[rate]`` if the seeds share their sequences, and ``[rate, seed]`` if each draws its own.
+    """
+    recipe = trained.recipe
+    order, symbols = recipe.order, recipe.symbols
+
+    def losses(model: Transformer, seed: int) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng([seed, 3])
+        clean = sample_chains(count, recipe.length, order=order, symbols=symbols, seed=rng)
+        entropy = -(clean.truth * np.log(clean.truth)).sum(-1).mean()
+        inputs = [corrupt(clean.tokens, rate, symbols, seed) for rate in rates]
+        predictions = {
+            "model": np.stack([model.predict(tokens) for tokens in inputs]),
+            "laplace": laplace(np.stack(inputs), order, symbols),
+        }
+        return {name: entropy + divergence(clean.truth, law) for name, law in predictions.items()}
+
+    if shared:
+        return losses(trained.model, trained.seeds[0])
+    each = [losses(trained.model[copy], seed) for copy, seed in enumerate(trained.seeds)]
+    return {name: np.stack([one[name] for one in each], axis=-1) for name in each[0]}

@@ -1,0 +1,1 @@
+"""The task: random chains, the predictors that count, and the score of any model."""

@@ -1,0 +1,1 @@
+"""Training from a random start, and the paper's two stages of descent."""

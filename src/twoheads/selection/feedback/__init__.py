@@ -1,0 +1,1 @@
+"""The minimum feedback arc set, which fixes the ceiling of one head."""
