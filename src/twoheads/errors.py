@@ -2,7 +2,8 @@
 
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from numbers import Integral, Real
 
 __all__ = ["InputError", "check_int"]
@@ -16,18 +17,34 @@ class RunError(RuntimeError):
     """Work on good input failed. The message says what failed; the command line exits with 1."""
 
 
+def _keyword(name: str, value: object) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+SPELLING: ContextVar[Callable[[str, object], str | None]] = ContextVar("spelling", default=_keyword)
+
+
+def parameter(name: str, value: object = None) -> str:
+    """A parameter for a message, as its user writes it. A command sets ``SPELLING`` to its flags.
+
+    >>> parameter("jobs"), parameter("columns", (2, 3))
+    ('jobs', 'columns=(2, 3)')
+    """
+    return SPELLING.get()(name, value) or _keyword(name, value)
+
+
 def check_int(name: str, value: object, low: int, high: int | None = None) -> None:
     """Refuse anything but a whole number from ``low`` to ``high``."""
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (whole and low <= int(str(value)) <= (math.inf if high is None else high)):
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-        raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
+        raise InputError(f"{parameter(name)} must be a whole number {span}, not {value!r}.")
 
 
 def check_positive(name: str, value: object) -> None:
     """Refuse anything but a finite number above zero."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a finite number above 0, not {value!r}.")
+        raise InputError(f"{parameter(name)} must be a finite number above 0, not {value!r}.")
 
 
 def check_name(kind: str, name: str, known: Iterable[str]) -> None:

@@ -1,22 +1,22 @@
 """The ``twoheads`` command. Each subcommand imports what it needs when it runs."""
 
+import shlex
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from twoheads import __version__
 from twoheads.cli.output import notice, say
-from twoheads.errors import InputError, RunError
+from twoheads.errors import SPELLING, InputError, RunError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in ("book", "figure", "sweep", "claims", "reproduce", "graph", "kgram", "probe", "flow"):
-    if find_spec(f"twoheads.cli.{_name}"):
-        _module = import_module(f"twoheads.cli.{_name}")
-        app.command(_name, cls=getattr(_module, "Command", None))(_module.command)
+    _module = import_module(f"twoheads.cli.{_name}")
+    app.command(_name, cls=getattr(_module, "Command", None))(_module.command)
 
 
 @app.callback(invoke_without_command=True)
@@ -28,6 +28,19 @@ def _top(
     if version or context.invoked_subcommand is None:
         say(f"twoheads {__version__}" if version else context.get_help())
         raise typer.Exit
+    group: Any = context.command
+    token = SPELLING.set(partial(_flag, group.commands[context.invoked_subcommand]))
+    context.call_on_close(partial(SPELLING.reset, token))
+
+
+def _flag(command: Any, name: str, value: object) -> str | None:
+    """A parameter and its value as they are typed, if the command has a flag of that name."""
+    flag = ("--no-" if value is False else "--") + name.replace("_", "-")
+    if not any(flag in option.opts + option.secondary_opts for option in command.params):
+        return None
+    if value is None or isinstance(value, bool):
+        return flag
+    return shlex.join([flag, *map(str, value if isinstance(value, tuple) else [value])])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

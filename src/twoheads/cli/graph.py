@@ -57,9 +57,9 @@ def command(
     The limit is 5,000 vertices and 200,000 arcs. An edge list's header, delimiter and columns are
     guessed unless you give them.
     """
-    check_positive("--seconds", seconds)
-    check_int("--steps", steps, 1)
-    check_int("--seed", seed, 0, 2**31)
+    check_positive("seconds", seconds)
+    check_int("steps", steps, 1)
+    check_int("seed", seed, 0, 2**31)
     if plot is not None:
         _check_picture(plot)
     if file == "-" and (sys.stdin is None or sys.stdin.isatty()):
