@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from twoheads.artifact import paths
+from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.store import machine
 
 HERE = Path(__file__).parent
@@ -40,7 +41,7 @@ def main():
             against = f" [{row['baseline']}]" if row["baseline"] else ""
             print(f"  {row['what']}{against}: {row['value']:.4g} {row['unit']}", flush=True)
         record = {**machine(), "cores": os.cpu_count(), "benchmarks": dict(sorted(results.items()))}
-        paths.write_atomically(target, json.dumps(record, indent=1) + "\n")
+        write_atomically(target, json.dumps(record, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from twoheads import markov, selection
-from twoheads.artifact.paths import write_atomically
+from twoheads.artifact.outputs import write_atomically
 from twoheads.errors import InputError
 
 FORMAT = 1

@@ -6,6 +6,7 @@ import pytest
 
 import twoheads
 from twoheads.artifact import experiment, ledger, paths
+from twoheads.artifact.outputs import write_atomically
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def listing(*ids):
 
 def test_parts_come_in_the_order_of_the_book(tmp_path):
     for name in ("a/claims/__init__.py", "b/claims/__init__.py", "c/claims/__init__.py", "d/x.py"):
-        paths.write_atomically(tmp_path / name, "")
+        write_atomically(tmp_path / name, "")
     (tmp_path / "toc").write_text(
         "- glob: chapters/c/*\n- glob: chapters/d/*\n- file: chapters/b/1"
     )

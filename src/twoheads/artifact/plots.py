@@ -16,10 +16,10 @@ from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from twoheads.artifact import paths
 from twoheads.artifact._figures import plotted, tidy
 from twoheads.artifact._figures.look import SESSION, Look, suit_dark_ground
 from twoheads.artifact.experiment import REHEARSAL
+from twoheads.artifact.outputs import write_atomically
 from twoheads.progress import warn
 
 if TYPE_CHECKING:
@@ -200,7 +200,7 @@ def _publish(fig: Figure, name: str, table: "DataFrame | None") -> None:
             **tables,
         }
         for suffix, content in files.items():
-            paths.write_atomically(Path(folder) / f"{name}.{suffix}", content)
+            write_atomically(Path(folder) / f"{name}.{suffix}", content)
     if book := os.environ.get(CHECK):
         tidy.check_published(Path(book), name, tables)
     display({"image/png": picture, "text/plain": f"<figure {name}>"}, raw=True)

@@ -13,6 +13,7 @@ import joblib
 
 from twoheads.artifact import ledger, paths
 from twoheads.artifact.experiment import AS_PUBLISHED, PUBLISHED, Experiment, Source, experiments
+from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.store import FORMAT, MissingResult, Parameters, Run, Store, machine
 from twoheads.artifact.sweep import Job, local_pool
 from twoheads.errors import RunError, check_name
@@ -177,5 +178,5 @@ def report_text(report: dict[str, Any], only: Collection[str] | None = None) -> 
 
 
 def save_report(report: dict[str, Any], out: Path) -> None:
-    paths.write_atomically(out / "report.json", json.dumps(report, indent=1) + "\n")
-    paths.write_atomically(out / "report.txt", report_text(report) + "\n")
+    write_atomically(out / "report.json", json.dumps(report, indent=1) + "\n")
+    write_atomically(out / "report.txt", report_text(report) + "\n")

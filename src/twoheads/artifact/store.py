@@ -18,7 +18,8 @@ import numpy as np
 from filelock import FileLock
 
 from twoheads import __version__
-from twoheads.artifact.paths import cache_folder, write_atomically
+from twoheads.artifact.outputs import write_atomically
+from twoheads.artifact.paths import cache_folder
 from twoheads.errors import RunError
 
 FORMAT = 1

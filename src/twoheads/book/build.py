@@ -15,6 +15,7 @@ from nbformat import NotebookNode
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 from twoheads.artifact import paths
+from twoheads.artifact.outputs import write_atomically
 from twoheads.book import cache, excerpts, markup, notebooks, paper, prose
 from twoheads.book.extension import commit, release
 from twoheads.errors import InputError, RunError
@@ -45,7 +46,7 @@ def _write_changed(folder: Path, files: Mapping[str, bytes | str]) -> None:
     for name, content in files.items():
         file, content = folder / name, content.encode() if isinstance(content, str) else content
         if not file.exists() or file.read_bytes() != content:
-            paths.write_atomically(file, content)
+            write_atomically(file, content)
 
 
 class Sources:

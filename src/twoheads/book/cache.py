@@ -15,6 +15,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from twoheads.artifact import experiment, paths, plots
+from twoheads.artifact.outputs import write_atomically
 from twoheads.book import notebooks
 from twoheads.errors import RunError
 from twoheads.progress import progress_bar, warn
@@ -55,7 +56,7 @@ def _run(name: str, notebook: NotebookNode, entry: Path) -> None:
     environment = {plots.FOLDER: str(entry / "figures"), plots.CHECK: ""}
     environment[experiment.PUBLISHED_ONLY] = "1"
     done = notebooks.execute(notebook, name, environment=environment)
-    paths.write_atomically(entry / "notebook.ipynb", nbformat.writes(done))
+    write_atomically(entry / "notebook.ipynb", nbformat.writes(done))
 
 
 def execute(

@@ -18,6 +18,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from twoheads import __version__
 from twoheads.artifact import paths
+from twoheads.artifact.outputs import write_atomically
 from twoheads.book import api, boxes, figure_index, mathjax, search
 from twoheads.book.figures import FigureNotebook
 from twoheads.book.markup import figure_label
@@ -202,7 +203,7 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
                 f"{part}.js": (source / f"{part}.js").read_bytes(),
             }
             for script, content in scripts.items():
-                paths.write_atomically(folder / script, content)
+                write_atomically(folder / script, content)
                 app.add_js_file(f"play/{script}")
 
 

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from twoheads.artifact import paths
+from twoheads.artifact.outputs import write_atomically
 from twoheads.errors import InputError, RunError, check_name
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ class FigureNotebook:
             return notebooks.execute(notebooks.read(self.path), self.path.name, values, variables)
 
         done = execute() if jobs == 1 else _rehearsed(execute, jobs)
-        paths.write_atomically(out / self.path.name, notebooks.text(done))
+        write_atomically(out / self.path.name, notebooks.text(done))
 
 
 def _rehearsed(execute: Callable[[str], Any], workers: int) -> Any:

@@ -12,7 +12,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from twoheads.artifact import paths
+from twoheads.artifact.outputs import write_atomically
 
 SCRIPT = "search-places.js"
 _PASSAGES = (nodes.paragraph, nodes.caption, nodes.row, nodes.literal_block, nodes.doctest_block)
@@ -76,7 +76,7 @@ def setup(app: Sphinx) -> None:
         if pages and not error:
             order = [name for name in app.env.collect_relations() if name in pages]
             data = json.dumps([[name, pages[name]] for name in order], separators=(",", ":"))
-            paths.write_atomically(Path(app.outdir, "_static", SCRIPT), f"const PAGES = {data};\n")
+            write_atomically(Path(app.outdir, "_static", SCRIPT), f"const PAGES = {data};\n")
 
     app.connect("html-page-context", collect)
     app.connect("build-finished", write)

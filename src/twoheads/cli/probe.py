@@ -61,7 +61,7 @@ def command(
         for head in found.heads[:10]:
             say("{name:<6}  {mass:.2f}  {selectivity:.2f}".format(**head, name=_name(head)))
     if plot:
-        from twoheads.artifact.paths import write_atomically
+        from twoheads.artifact.outputs import write_atomically
         from twoheads.markov.language_models.plots import draw_probe
 
         picture = io.BytesIO()

@@ -98,10 +98,10 @@ def command(
     """Run an experiment over a grid, and write a row for each setting and seed."""
     import joblib
 
-    from twoheads.artifact import paths
     from twoheads.artifact._figures import tidy
     from twoheads.artifact._runs import grids
     from twoheads.artifact.experiment import experiments
+    from twoheads.artifact.outputs import write_atomically
 
     if name is None:
         if parameter or out:
@@ -120,7 +120,7 @@ def command(
         raise typer.Exit(130) from None
     text = tidy.to_csv(table, digits=17)
     if out:
-        paths.write_atomically(out, text)
+        write_atomically(out, text)
         notice(f"Wrote {len(table):,} rows to {out}.")
     else:
         say(text.removesuffix("\n"))
