@@ -26,4 +26,4 @@ def altered(experiment, **changes):
 
 def judged(name, source=AS_PUBLISHED, **stand_ins):
     claim = ledger.find(name)
-    return claim.judge(claim.measure(source, **stand_ins))
+    return claim.entry(claim.measure(source, **stand_ins))["verdict"]

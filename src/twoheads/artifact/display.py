@@ -5,6 +5,7 @@ All of it is plain Markdown, which any notebook viewer shows.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from IPython.display import Markdown, display
 
@@ -62,34 +63,54 @@ def overview(parts: Mapping[str, Iterable[ledger.Entry]]) -> None:
     _show_table(OVERVIEW, rows)
 
 
-def box(entry: ledger.Entry, anchor: bool = False) -> str:
-    """A claim as a block quote, for a part's chapter or, with ``anchor``, for the ledger's page."""
-    name, ours = entry["id"], entry["origin"] == "ours"
+def _drawn(estimate: dict[str, Any]) -> str:
+    """An interval as the site's style sheet draws it, with the threshold in the middle."""
+    centre = estimate["threshold"]
+    offsets = {k: estimate[k] - centre for k in ("low", "value", "high") if estimate[k] is not None}
+    reach = max(map(abs, offsets.values()), default=0) or 1
+    places = {"low": 0, "value": 50, "high": 100}  # an unbounded end runs to the edge
+    places |= {key: round(50 + 44 * offset / reach) for key, offset in offsets.items()}
+    style = ";".join(f"--{key}:{place}%" for key, place in places.items())
+    kinds = f"interval {estimate['side']} {estimate['state']}"
+    return f'<span class="{kinds}" style="{style}" data-threshold="{centre:,g}"></span>'
+
+
+def _conditions(entry: ledger.Entry) -> Iterable[str]:
+    for each in entry["checks"]:
+        yield f"{ledger.state(each)}. {escape(each['name'])}."
+    for each in entry["estimates"]:
+        picture = f" {_drawn(each)}" if each["state"] else ""
+        yield f"{ledger.state(each)}. {escape(ledger.interval(each))}.{picture}"
+
+
+def _evidence(entry: ledger.Entry) -> list[str]:
+    """What the ledger's page says of a claim, beyond its box in a chapter."""
     origin = _SOURCES[entry["source"]]
     if entry["reconstructed"] and entry["source"] != "abstract":
         origin += ", in a setting that we reconstructed"
-    intervals = [f"  - {escape(ledger.interval(each))}" for each in entry["estimates"]]
     if entry["verdict"] != "not testable":
         origin += f". We offer {_EVIDENCE[entry['evidence']]}"
-    items = [
-        f"- *{'Background' if ours else 'Reported'}:* {escape(entry['reported'])}",
-        f"- *Measured:* {escape(entry['measured'])}",
+    lines = [
+        f"- *{'Background' if entry['origin'] == 'ours' else 'Reported'}:* {escape(entry['reported'])}",
         f"- *Criterion:* {escape(entry['criterion'])}",
-        *(["- *With 95% intervals:*", *intervals] if intervals else []),
+        *(f"  - {line}" for line in _conditions(entry)),
         f"- *Evidence:* {origin}.",
     ]
-    up = "" if anchor else "../"
     if entry["evidence"] == "sampled" and (again := ledger.held_out(entry)):
-        same = {*again} == {entry["verdict"]}
-        words = "The same verdict each time" if same else ", then ".join(again).capitalize()
-        items.append(f"- *[On unseen seeds]({up}reproducibility.ipynb):* {words}.")
-    title, target = f"**{name}: {entry['verdict']}**", f"claim-{name.lower()}"
-    picture = f"../data/figures/{entry['figure']}.svg"
-    if anchor:
-        title, links = f'{title} <a id="{target}"></a>', f"[Figure]({picture})"
+        words = ", then ".join(again).capitalize()
+        lines.append(f"- *[On unseen seeds](reproducibility.ipynb):* {words}.")
+    return [*lines, "", f"[Figure](../data/figures/{entry['figure']}.svg)"]
+
+
+def box(entry: ledger.Entry, anchor: bool = False) -> str:
+    """A claim as a block quote: in short for a chapter or, with ``anchor``, whole for the ledger."""
+    title, target = f"**{entry['id']}: {entry['verdict']}**", f"claim-{entry['id'].lower()}"
+    gist = f"**{escape(entry['statement'])}** {escape(entry['measured'])}"
+    if not anchor:
+        lines = [title, "", f"{gist} [In the ledger](../claims.ipynb#{target})"]
     else:
-        links = f"[Figure](../{picture}) · [{name} in the ledger](../claims.ipynb#{target})"
-    lines = [title, "", f"**{escape(entry['statement'])}**", "", *items, "", links]
+        lines = [f'{title} <a id="{target}"></a>', "", gist]
+        lines += [] if entry["verdict"] == "withdrawn" else ["", *_evidence(entry)]
     return "".join(f"> {line}".rstrip() + "\n" for line in lines)
 
 

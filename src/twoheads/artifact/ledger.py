@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, get_args
 
+from twoheads.artifact._verdicts import Check, Estimate, Verdict
+from twoheads.artifact._verdicts import verdict as _rule
 from twoheads.artifact.experiment import AS_PUBLISHED, Source
 from twoheads.artifact.paths import DATA, PARTS
-from twoheads.artifact.statistics import Quantile, Share
 
 __all__ = [
     "SOURCES",
+    "Check",
     "Claim",
     "Estimate",
     "bound",
@@ -24,9 +26,9 @@ __all__ = [
     "held_out",
     "reports",
     "tally",
+    "withdrawn",
 ]
 
-Verdict = Literal["supported", "partly supported", "not supported", "not testable"]
 Facts = dict[str, Any]
 Entry = dict[str, Any]
 #: What a verdict is a verdict on, by the claim's ``source``.
@@ -56,63 +58,78 @@ def bound(value: float, floor: float = 1e-9) -> str:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A number that a sampled claim rests on, with its 95% interval over independent ``runs``.
-
-    ``threshold`` is what the criterion compares it with, if anything.
-    """
-
-    name: str
-    value: float
-    low: float
-    high: float
-    runs: int
-    threshold: float | None = None
-
-    @classmethod
-    def of(cls, name: str, found: Share | Quantile, threshold: float | None = None) -> "Estimate":
-        return cls(name, found.value, found.low, found.high, found.total, threshold)
-
-    def plain(self) -> dict[str, Any]:
-        """For JSON, to three digits, with None for an open end."""
-        numbers = {key: getattr(self, key) for key in ("value", "low", "high", "threshold")}
-        rounded = {
-            key: float(f"{x:.3g}") if x is not None and math.isfinite(x) else None
-            for key, x in numbers.items()
-        }
-        close = self.threshold is not None and self.low < self.threshold < self.high
-        return {"name": self.name, "runs": int(self.runs), **rounded, "close": bool(close)}
-
-
-@dataclass(frozen=True)
 class Claim:
-    """``measure`` gathers facts, ``measured`` words them, and ``judge`` applies the criterion.
+    """``measure`` gathers facts, ``measured`` words them, and ``conditions`` tests them.
 
     ``measure`` takes a :class:`.Source`, and by keyword any model that a test should break.
-    ``source`` is what we had of the paper, and a sampled claim lists its ``estimates``.
+    ``conditions`` gives a :class:`Check` or an :class:`Estimate` for each part of the criterion.
+    A claim with none is not testable. ``source`` is what we had of the paper.
     """
 
     id: str
     statement: str
     origin: Literal["paper", "ours"]
     reconstructed: bool
-    evidence: Literal["proof", "exhaustive", "sampled"]
+    evidence: Literal["proof", "exhaustive", "sampled", "none"]
     reported: str
     measured: str | Callable[[Facts], str]
     criterion: str
     figure: str
     measure: Callable[..., Facts]
-    judge: Callable[[Facts], Verdict]
+    conditions: Callable[[Facts], Iterable[Check | Estimate]] = lambda facts: ()
     source: Literal["text", "summary", "abstract", "ours"] = "ours"
-    estimates: Callable[[Facts], Iterable[Estimate]] = lambda facts: ()
+    judge: Any = None  # TRANSITION
+    estimates: Any = None  # TRANSITION
 
     def evaluate(self, source: Source = AS_PUBLISHED) -> Entry:
         """Measure now, and return the claim's entry in the ledger."""
-        facts = self.measure(source)
+        return self.entry(self.measure(source))
+
+    def entry(self, facts: Facts) -> Entry:
+        """The claim's entry in the ledger, given what was measured."""
         words = self.measured(facts) if callable(self.measured) else self.measured.format(**facts)
-        entry = {key: value for key, value in vars(self).items() if key not in ("measure", "judge")}
-        estimates = [each.plain() for each in self.estimates(facts)]
-        return entry | {"measured": words, "estimates": estimates, "verdict": self.judge(facts)}
+        conditions = list((self.estimates or self.conditions)(facts))
+        return {
+            key: value for key, value in vars(self).items() if isinstance(value, str | bool)
+        } | {
+            "measured": words,
+            "checks": [each.plain() for each in conditions if isinstance(each, Check)],
+            "estimates": [each.plain() for each in conditions if isinstance(each, Estimate)],
+            "verdict": self.judge(facts)
+            if self.judge
+            else "withdrawn"
+            if self.evidence == "none"
+            else _rule(conditions),
+        }
+
+
+def withdrawn(id: str, statement: str, reason: str, source: Any = "ours") -> Claim:
+    """What remains of a claim that we no longer make. Its id is never used again."""
+    origin: Any = "ours" if source == "ours" else "paper"
+    empty = {"reported": "", "criterion": "", "figure": ""}
+    return Claim(
+        id,
+        statement,
+        origin,
+        False,
+        "none",
+        **empty,
+        measured=lambda _: reason,
+        measure=lambda _: {},
+        source=source,
+    )
+
+
+def contradicts(published: Entry, new: Entry) -> bool:
+    """Whether two verdicts on a claim differ, though the evidence decided both."""
+    verdicts = {published["verdict"], new["verdict"]}
+    return len(verdicts) == 2 and "undecided" not in verdicts
+
+
+def state(condition: dict[str, Any]) -> str:
+    """A word or two on one of an entry's ``checks`` or ``estimates``."""
+    word = (condition["state"] or "not judged").capitalize()
+    return f"{word} (a detail)" if condition["detail"] else word
 
 
 def interval(estimate: dict[str, Any]) -> str:
@@ -121,9 +138,9 @@ def interval(estimate: dict[str, Any]) -> str:
         "unbounded" if estimate[key] is None else f"{estimate[key] + 0.0:,g}"
         for key in ("value", "low", "high")
     )
-    words = f"{estimate['name']}: {value} ({low} to {high}; {estimate['runs']:,} independent runs)."
-    if estimate["close"]:
-        words += f" The threshold, {estimate['threshold']:,g}, lies inside this interval."
+    words = f"{estimate['name']}: {value} ({low} to {high}; {estimate['runs']:,} runs)"
+    if estimate["side"]:
+        words += f", which must be {estimate['side']} {estimate['threshold']:,g}"
     return words
 
 

@@ -4,9 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binom, binomtest, linregress, t
+from scipy.stats import binom, binomtest, linregress, sem, t
+from scipy.stats.contingency import relative_risk
 
-__all__ = ["Line", "PowerLaw", "Quantile", "Share", "line", "power_law", "quantile", "share"]
+__all__ = [
+    "Interval",
+    "Line",
+    "PowerLaw",
+    "Quantile",
+    "Share",
+    "line",
+    "mean",
+    "power_law",
+    "quantile",
+    "ratio",
+    "share",
+]
 
 
 @dataclass(frozen=True)
@@ -39,8 +52,8 @@ def share(successes: ArrayLike) -> Share:
 
 
 @dataclass(frozen=True)
-class Quantile:
-    """A quantile of ``total`` values, with an interval that assumes no distribution."""
+class Interval:
+    """A ``value`` from ``total`` runs, and the ends of its interval."""
 
     value: float
     total: int
@@ -55,6 +68,32 @@ class Quantile:
 
     def __str__(self) -> str:
         return format(self)
+
+
+def mean(values: ArrayLike) -> Interval:
+    """The mean, with Student's interval, which suits values with no long tail.
+
+    >>> print(f"{mean([1, 2, 3, 4, 5]):.2f}")
+    3.00 (5 runs; 95% interval 1.04 to 4.96)
+    """
+    numbers = np.ravel(values).astype(float)
+    centre, half = numbers.mean(), t.ppf(0.975, numbers.size - 1) * sem(numbers)
+    return Interval(float(centre), numbers.size, float(centre - half), float(centre + half))
+
+
+def ratio(top: Share, bottom: Share) -> Interval:
+    """The ratio of two independent shares, with Katz's interval. A count of 0 leaves it NaN.
+
+    >>> print(f"{ratio(share([1, 0] * 50), share([1, 0, 0, 0] * 25)):.2f}")
+    2.00 (200 runs; 95% interval 1.35 to 2.96)
+    """
+    found = relative_risk(top.count, top.total, bottom.count, bottom.total)
+    low, high = found.confidence_interval() if top.count and bottom.count else (np.nan, np.nan)
+    return Interval(float(found.relative_risk), top.total + bottom.total, float(low), float(high))
+
+
+class Quantile(Interval):
+    """A quantile, with an interval that assumes no distribution."""
 
 
 def quantile(values: ArrayLike, level: float = 0.5) -> Quantile:

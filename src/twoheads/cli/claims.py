@@ -26,9 +26,12 @@ def command(
         say(f"{entry['id']}  {entry['verdict'].upper()}  ({origin}; {entry['evidence']})")
         say(f"    {entry['statement']}")
         for key in ("reported", "measured", "criterion", "source", "figure"):
-            say(f"    {key + ':':<11}{entry[key]}")
-        for estimate in entry["estimates"]:
-            say(f"    {'interval:':<11}{ledger.interval(estimate)}")
+            if entry[key]:
+                say(f"    {key + ':':<11}{entry[key]}")
+        for each in entry["checks"]:
+            say(f"    {'check:':<11}{ledger.state(each)}. {each['name']}.")
+        for each in entry["estimates"]:
+            say(f"    {'interval:':<11}{ledger.state(each)}. {ledger.interval(each)}.")
         say()
     for source, verdicts in ledger.tally(entries).items():
         say(f"Tests of {ledger.SOURCES[source]}: {ledger.counted(verdicts)}.")
