@@ -1,11 +1,11 @@
 PYTHON ?= python3
-# The build of torch, such as cpu. Empty leaves it to pip. .venv/ready remembers the choice.
-export TORCH ?= $(shell cat .venv/ready 2>/dev/null)
+# The build of torch, such as cu128. Empty leaves the choice to us. .venv/ready remembers it.
+TORCH ?= $(shell cat .venv/ready 2>/dev/null)
 BIN := .venv/bin
 PYTEST_FLAGS := -q -n auto --maxprocesses 8
 PYTEST := $(BIN)/pytest $(PYTEST_FLAGS)
 
-.PHONY: book pdf test test-notebooks test-slow test-minimum lint lock reproduce bench
+.PHONY: book pdf test test-notebooks test-site test-release test-minimum lint lock reproduce bench
 
 book: .venv/ready
 	$(BIN)/twoheads book $(ARGS)
@@ -14,14 +14,17 @@ pdf: .venv/ready
 	$(BIN)/twoheads book --pdf $(ARGS)
 
 test: .venv/ready
-	$(PYTEST) --dist worksteal -m "not slow" --doctest-modules src tests
+	$(PYTEST) --dist worksteal -m "not site and not release" --doctest-modules src tests
 	$(MAKE) test-notebooks
 
 test-notebooks: .venv/ready
 	$(PYTEST) --dist loadscope --nbval --nbval-current-env chapters
 
-test-slow: .venv/ready
-	$(PYTEST) --dist worksteal -m slow tests
+test-site: book
+	$(PYTEST) --dist worksteal -m "site and not release" tests
+
+test-release: pdf
+	$(PYTEST) --dist worksteal -m release tests
 
 # The first needs transformers. The rest take minutes, mostly in the book's own computations.
 LOCKED_ONLY := markov/test_probe test_claims test_figure_tables book/test_parameters \
@@ -29,7 +32,7 @@ LOCKED_ONLY := markov/test_probe test_claims test_figure_tables book/test_parame
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum
-	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "not slow" \
+	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "not site and not release" \
 		$(LOCKED_ONLY:%=--ignore tests/%.py) --doctest-modules src tests
 
 lint: .venv/ready
@@ -58,17 +61,21 @@ FOUND = $(shell $(PYTHON) -c '$(ASK)' 2>/dev/null)
 VERSION_FITS = $(filter-out 3.14.1,$(filter 3.11.% 3.12.% 3.13.% 3.14.%,$(FOUND)))
 SYSTEM_FITS = $(filter Linux-x86_64 Linux-aarch64 Darwin-arm64,$(FOUND))
 
+# On Linux the usual torch brings several GB of CUDA. With no GPU we take the CPU build: from pip's
+# own sources if they have it, or else from PyTorch's index. If neither does, the lock's comes.
+NEEDLESS_CUDA = $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),,$(filter Linux-%,$(FOUND)))
+FROM_PYTORCH = $(BIN)/pip install --quiet -c requirements.lock uv && $(BIN)/uv pip install --quiet \
+	--python $(BIN)/python --torch-backend $(1) --no-deps -c requirements.lock torch
+CPU_TORCH = $(BIN)/pip install --quiet --no-deps $(shell grep -o '^torch==[0-9.]*' requirements.lock)+cpu \
+	2>/dev/null || { $(call FROM_PYTORCH,cpu); } || echo "The CPU build of torch is out of reach."
+
 .venv/ready: requirements.lock pyproject.toml
 	$(if $(VERSION_FITS),,$(error $(PYTHON) is $(or $(FOUND),missing), and the lock needs 3.11 to \
 		3.14, but not 3.14.1. Name another, as in: make PYTHON=python3.13))
 	$(if $(SYSTEM_FITS),,$(error $(PYTHON) is $(FOUND), and the lock needs Linux or WSL on x86-64 \
 		or Arm, or macOS on Apple silicon))
 	$(PYTHON) -m venv .venv
-ifneq ($(TORCH),)
-	$(BIN)/pip install --quiet -c requirements.lock uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend $(TORCH) --no-deps \
-		-c requirements.lock torch
-endif
+	$(if $(TORCH),$(call FROM_PYTORCH,$(TORCH)),$(if $(NEEDLESS_CUDA),$(CPU_TORCH)))
 	$(BIN)/pip install --quiet -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
 	echo $(TORCH) > $@

@@ -30,7 +30,8 @@ def make(tmp_path, need):
         lines = [f"def {name}(): return {answer!r}\n" for name, answer in answers.items()]
         (tmp_path / "platform.py").write_text("".join(lines))
         command = ["make", "--dry-run", "book", f"PYTHON={sys.executable} -B", *arguments]
-        environment = {"PATH": os.environ["PATH"]}  # without the flags of a make above this one
+        # Without the flags of a make above this one.
+        environment = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
         return subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
@@ -38,14 +39,42 @@ def make(tmp_path, need):
     return run
 
 
+def program(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
 @pytest.mark.parametrize(
-    "where",
-    [{}, {"version": "3.14.2", "machine": "aarch64"}, {"system": "Darwin", "machine": "arm64"}],
+    ("where", "gpu", "cpu_build"),
+    [
+        ({}, False, True),
+        ({"version": "3.14.2", "machine": "aarch64"}, False, True),
+        ({}, True, False),
+        ({"system": "Darwin", "machine": "arm64"}, False, False),
+    ],
 )
-def test_a_supported_system_needs_pip_alone(make, where):
+def test_only_linux_with_no_gpu_asks_for_the_cpu_build(make, tmp_path, where, gpu, cpu_build):
+    program(tmp_path / "nvidia-smi", "echo GPU 0" if gpu else "echo No devices were found; exit 6")
     done = make(**where)
-    assert done.returncode == 0
-    assert "pip install --quiet -r requirements.lock" in done.stdout and "uv" not in done.stdout
+    assert done.returncode == 0 and "pip install --quiet -r requirements.lock" in done.stdout
+    assert ("cpu" in done.stdout) == cpu_build
+
+
+@pytest.mark.parametrize(
+    ("pip_has_it", "index_has_it", "calls"), [(1, 1, 1), (0, 1, 3), (0, 0, 3)], ids=str
+)
+def test_the_cpu_build_comes_from_the_first_source_that_has_it_or_not_at_all(
+    make, tmp_path, pip_has_it, index_has_it, calls
+):
+    program(tmp_path / "nvidia-smi", "exit 1")
+    refuse = f'case "$*" in *+cpu) exit {1 - pip_has_it};; esac'
+    program(tmp_path / ".venv/bin/pip", f"echo pip >> calls; {refuse}")
+    program(tmp_path / ".venv/bin/uv", f"echo uv >> calls; exit {1 - index_has_it}")
+    (step,) = (line for line in make().stdout.splitlines() if "+cpu" in line)
+    said = subprocess.check_output(step, shell=True, cwd=tmp_path, text=True)
+    assert (tmp_path / "calls").read_text().split() == ["pip", "pip", "uv"][:calls]
+    assert ("out of reach" in said) == (not pip_has_it and not index_has_it)
 
 
 @pytest.mark.parametrize(
@@ -66,8 +95,8 @@ def test_another_is_refused_in_one_line_before_any_work(make, arguments, where, 
 
 
 def test_the_chosen_torch_comes_before_the_lock_and_is_remembered(make, tmp_path):
-    steps = make("TORCH=cpu").stdout
-    assert steps.index("--torch-backend cpu") < steps.index("-r requirements.lock")
+    steps = make("TORCH=cu128").stdout
+    assert steps.index("--torch-backend cu128") < steps.index("-r requirements.lock")
     (tmp_path / ".venv").mkdir()
     (stamp,) = (line for line in steps.splitlines() if line.endswith(".venv/ready"))
     subprocess.run(stamp, shell=True, cwd=tmp_path, check=True)

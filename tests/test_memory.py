@@ -41,7 +41,7 @@ measure(2 * markov.training._memory(recipe, "float32", True), lambda: markov.tra
 """
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads Linux's accounts")
 def test_the_estimates_are_near_the_real_peaks():
     one_thread = os.environ | {"OMP_NUM_THREADS": "1"}

@@ -21,7 +21,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
-            item.add_marker(pytest.mark.slow)
+            item.add_marker(pytest.mark.site)
 
 
 @pytest.fixture(scope="session")
@@ -69,7 +69,7 @@ def playground(browser, site):
     assert not errors
 
 
-@pytest.fixture(params=["server", "file"])
+@pytest.fixture(params=[pytest.param("server", marks=pytest.mark.release), "file"])
 def visit(request, browser, site, server):
     """Open a page. A request that leaves the site is stopped, and fails the test."""
     base = server if request.param == "server" else site.as_uri()

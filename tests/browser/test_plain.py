@@ -61,6 +61,7 @@ def render(browser, tmp_path_factory):
     page.close()
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_notebook_reads_well_without_myst(path, render):
     assert render(path) == []

@@ -62,7 +62,13 @@ def text(path):
     return path.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", PAGES + INDEXES)
+def sooner_or_later(name):
+    """The figures' own pages are many and alike, so all but one wait for a release."""
+    alike = re.match(r"chapters/figures/\w+-", name) and "selection-mlp" not in name
+    return pytest.param(name, marks=[pytest.mark.release] if alike else [])
+
+
+@pytest.mark.parametrize("name", [*map(sooner_or_later, PAGES), *INDEXES])
 def test_page(name, visit, site, need):
     page = visit(name)
     assert page.evaluate(BAD_FORMULAS) == []

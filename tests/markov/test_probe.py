@@ -148,7 +148,7 @@ class NoSuchModel(BaseHTTPRequestHandler):
     do_GET = do_HEAD
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize(("up", "code", "words"), [(True, 2, "neither"), (False, 1, "network")])
 def test_a_missing_model_or_network_gets_one_line(up, code, words, tmp_path):
     with HTTPServer(("127.0.0.1", 0), NoSuchModel) as server, socket.socket() as deaf:

@@ -19,7 +19,7 @@ from twoheads.artifact.store import Store
 from twoheads.artifact.sweep import sweep
 from twoheads.errors import InputError
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

@@ -11,7 +11,7 @@ import pytest
 from twoheads.markov.experiments import GPT2, PRETRAINED
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_command_repeats_a_stored_run_within_2_gb():
     (run,) = (run for run in PRETRAINED.many() if run.model == GPT2 and run.symbols > 2)
     options = {key: run.parameters[key] for key in ("revision", "order", "symbols", "pool")}

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distribution
 
 import minibook
 import pytest
@@ -13,7 +14,7 @@ import snapshot
 
 from twoheads.artifact import ledger, paths
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 
 def run(*command, folder, expect=0):
@@ -49,16 +50,17 @@ def test_every_command_works_and_writes_nothing_into_the_package(wheel, tmp_path
     url = wheel.as_uri()
     run(sys.executable, "-m", "venv", "env", folder=tmp_path)
     locked = ["install", "-q", "-c", paths.ROOT / "requirements.lock"]
-    if backend := os.environ.get("TORCH"):  # whoever kept CUDA out of .venv wants none here
-        flags = ["--python", "env/bin/python", "--torch-backend", backend, "--no-deps"]
-        run(sys.executable, "-m", "uv", "pip", *locked, *flags, "torch", folder=tmp_path)
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    torch = distribution("torch")  # this environment's build, since the usual one brings CUDA
+    for name in {file.parts[0] for file in torch.files} - {".."}:
+        (packages / name).symlink_to(torch.locate_file(name))
     pip = [tmp_path / "env/bin/pip", *locked]
     run(*pip, f"twoheads @ {url}", folder=tmp_path)
 
     def twoheads(*arguments, expect=0):
         return run(tmp_path / "env/bin/twoheads", *arguments, folder=tmp_path, expect=expect)
 
-    package = next(tmp_path.glob("env/lib/*/site-packages/twoheads"))
+    package = packages / "twoheads"
 
     def files():
         return {path: path.stat().st_mtime_ns for path in package.rglob("*")}

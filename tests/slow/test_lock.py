@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 
 from twoheads.artifact import paths
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 LOCK = (paths.ROOT / "requirements.lock").read_text()
 PYTHONS = ["3.11.2", "3.12.0", "3.13.0", "3.14.0"]

@@ -10,7 +10,7 @@ from twoheads import __version__
 from twoheads.artifact import ledger, paths
 from twoheads.book.figures import figures
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 
 def test_the_pdf_has_the_chapters_and_the_ledger_and_no_plotting_code(need):

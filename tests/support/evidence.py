@@ -33,7 +33,8 @@ def check(name, *, from_table, broken=(), right=None):
     """The claim follows from its figure's table, fails when it should, and passes when it should.
 
     ``from_table`` gets the facts from the table alone. ``right`` and each of ``broken`` are the
-    keywords of the claim's ``measure``. A supported claim has passed already, and needs no ``right``.
+    keywords of the claim's ``measure``. A supported claim has passed already, and needs no
+    ``right``.
     """
     claim = ledger.find(name)
     entry = claim.evaluate()

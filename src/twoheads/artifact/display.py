@@ -90,8 +90,9 @@ def _evidence(entry: ledger.Entry) -> list[str]:
         origin += ", in a setting that we reconstructed"
     if entry["verdict"] != "not testable":
         origin += f". We offer {_EVIDENCE[entry['evidence']]}"
+    heading = "Background" if entry["origin"] == "ours" else "Reported"
     lines = [
-        f"- *{'Background' if entry['origin'] == 'ours' else 'Reported'}:* {escape(entry['reported'])}",
+        f"- *{heading}:* {escape(entry['reported'])}",
         f"- *Criterion:* {escape(entry['criterion'])}",
         *(f"  - {line}" for line in _conditions(entry)),
         f"- *Evidence:* {origin}.",
@@ -103,7 +104,7 @@ def _evidence(entry: ledger.Entry) -> list[str]:
 
 
 def box(entry: ledger.Entry, anchor: bool = False) -> str:
-    """A claim as a block quote: in short for a chapter or, with ``anchor``, whole for the ledger."""
+    """A claim as a block quote: short for a chapter or, with ``anchor``, whole for the ledger."""
     title, target = f"**{entry['id']}: {entry['verdict']}**", f"claim-{entry['id'].lower()}"
     gist = f"**{escape(entry['statement'])}** {escape(entry['measured'])}"
     if not anchor:
