@@ -20,7 +20,7 @@ def wall_seconds(jobs, workers):
 def measure():
     jobs = [job for job in reproduce.plan(reproduce.select([])) if job.cost < 20][::8]
     for job in jobs:
-        job.experiment.probe  # noqa: B018 (computed once, before either timing)
+        job.experiment.behaviour  # noqa: B018 (computed once, before either timing)
     # In this order, a steady drift in the machine's speed cancels.
     one, two, two_again, one_again = (wall_seconds(jobs, workers) for workers in (1, 2, 2, 1))
     ratio = (one + one_again) / (two + two_again)

@@ -28,7 +28,7 @@ def source(path, kind):
 @pytest.mark.parametrize("name", experiment.experiments())
 def test_stored_runs_are_whole_fresh_and_all_used(name):
     each = experiment.experiments()[name]
-    assert len(each.published()) == len(each.jobs) and any(each.probe)
+    assert len(each.published()) == len(each.jobs) and any(each.behaviour)
     stored = list((experiment.PUBLISHED.folder / name).glob("*.json"))
     assert len(stored) == len(reproduce.plan([each]))
 

@@ -12,7 +12,6 @@ import toy
 import twoheads
 from twoheads import InputError, markov, mixtures, selection
 from twoheads.artifact import paths, sweep
-from twoheads.artifact._runs import layout
 from twoheads.artifact.experiment import Change, Experiment, experiments
 from twoheads.artifact.store import cache
 
@@ -36,8 +35,8 @@ def computed(monkeypatch):
 @pytest.mark.parametrize("name", BOOK)
 def test_every_experiment_gives_a_row_for_each_seed(name):
     each = BOOK[name]
-    declared, small = layout.parameters(each), dict(each.miniatures[0])
-    assert all(p.takes.meaning for p in declared.values())
+    declared, small = each.parameters, dict(each.miniatures[0])
+    assert all(p.meaning for p in declared.values())
     seeds = 2 if "seed" in declared else 1
     table = twoheads.sweep(name, **small | ({"seeds": 2} if seeds == 2 else {}))
     assert len(table) == seeds and not table.failed.any()
@@ -123,7 +122,7 @@ def test_a_stale_or_damaged_run_is_computed_again(monkeypatch, computed):
 
 
 def test_a_cached_run_is_found_under_the_key_of_an_older_version(computed):
-    grown = own(changes=[Change(added={"gain": 2.0}, renamed={"worst": "bad"})])
+    grown = own(changes=[Change(added={"gain": 2.0})])
     for _ in range(2):
         assert twoheads.sweep(grown, gain=[2, 1], seed=[1]).value.tolist() == [2, 1]
     assert len(computed) == 2

@@ -172,7 +172,7 @@ def demo(tmp_path, monkeypatch):
 
 
 def test_runs_that_are_asked_for_one_at_a_time_are_computed_together(demo, cli, tmp_path):
-    from twoheads.selection.runs import train_on_parity
+    from twoheads.selection.experiments.functions import train_on_parity
 
     done = cli("figure", "demo", "--jobs", 2, "--size", "4x2", "--dpi", 50, "--out", tmp_path / "a")
     assert done.code == 0 and "3 runs: " in done.err and "into your cache" not in done.err

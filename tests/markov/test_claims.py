@@ -75,10 +75,10 @@ def test_under_noise_each_seed_can_have_sequences_of_its_own():
 
 @pytest.mark.parametrize("table", ["keys", "values"])
 def test_the_probe_sees_a_change_to_one_choice_of_positions(table, monkeypatch):
-    before, real = experiments.TRAINING.probe, training.Recipe.architecture
+    before, real = experiments.TRAINING.behaviour, training.Recipe.architecture
 
     def mistaken(recipe):
         return real(replace(recipe, positions="both") if recipe.positions == table else recipe)
 
     monkeypatch.setattr(training.Recipe, "architecture", mistaken)
-    assert replace(experiments.TRAINING).probe != pytest.approx(before)
+    assert replace(experiments.TRAINING).behaviour != pytest.approx(before)

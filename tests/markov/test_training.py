@@ -6,7 +6,7 @@ import torch
 
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, Transformer, construct, laplace, train, two_stage
-from twoheads.markov.experiments import pack, unpack
+from twoheads.markov.experiments.functions import pack, unpack
 from twoheads.markov.inspection.circuits import circuit, lag_profile
 from twoheads.markov.training.descent import reduced_model
 from twoheads.markov.training.loop import Trained, batches

@@ -12,6 +12,7 @@ from twoheads.artifact.experiment import AS_PUBLISHED
 from twoheads.claims.mixtures import EACH, Rate
 from twoheads.mixtures import Settings, run_flow, studies
 from twoheads.mixtures import experiments as stored
+from twoheads.mixtures.experiments import functions
 from twoheads.mixtures.flow import attention
 from twoheads.mixtures.flow.run import staged
 from twoheads.mixtures.flow.solver import CROSSING
@@ -52,13 +53,13 @@ def test_an_untestable_claim_reports_what_it_sees_and_passes_no_verdict(name):
     assert facts != claim.measure(AS_PUBLISHED) and claim.judge(facts) == "not testable"
 
 
-def test_the_probe_notices_a_control_that_trains_its_attention(monkeypatch):
+def test_the_miniatures_notice_a_control_that_trains_its_attention(monkeypatch):
     def always_trained(*given, t2, **options):
         return run_flow(*given, **options)
 
-    honest = stored.CONTROL.probe
-    monkeypatch.setattr(stored, "run_flow", always_trained)
-    assert not np.allclose(replace(stored.CONTROL).probe, honest, rtol=stored.CONTROL.tolerance)
+    honest = stored.CONTROL.behaviour
+    monkeypatch.setattr(functions, "run_flow", always_trained)
+    assert not np.allclose(replace(stored.CONTROL).behaviour, honest, rtol=stored.CONTROL.tolerance)
 
 
 def test_the_max_margin_readout_attains_its_margin_and_a_longhand_agrees():
@@ -74,7 +75,7 @@ def test_the_shortcut_finds_the_falls_that_whole_runs_find():
     whole = stored.DIP.get(width=10**4)
     fell = (stored.falls_first(whole.margin) & whole.succeeded)[:6]
     assert 0 < fell.sum() < 6
-    assert list(studies.first_move(components=3, width=10**4, seeds=6)["fell"]) == list(fell)
+    assert list(functions.first_move(components=3, width=10**4, seeds=6)["fell"]) == list(fell)
 
 
 def test_a_planted_margin_falls_and_then_rises():
@@ -85,10 +86,10 @@ def test_a_planted_margin_falls_and_then_rises():
 
 def test_gates_that_go_off_again_did_not_stay_on():
     stage = run_flow(2).stages[2]
-    assert stored.all_on_time(stage) == stage.crossings["time"][-1]
+    assert functions.all_on_time(stage) == stage.crossings["time"][-1]
     relapse = np.array([(1e9, 0, 0, False), (2e9, 0, 0, True)], CROSSING)
     for events in (stage.crossings[:-1], np.concatenate([stage.crossings, relapse])):
-        assert stored.all_on_time(replace(stage, crossings=events)) == math.inf
+        assert functions.all_on_time(replace(stage, crossings=events)) == math.inf
 
 
 def test_a_delay_ends_at_the_last_fall():

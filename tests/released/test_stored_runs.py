@@ -27,7 +27,7 @@ def files():
 
 stored_runs = pytest.mark.parametrize(("folder", "name", "given"), STORED)
 # Each way to grow alone, then all of them, one after another.
-GROWTHS = ["parameter", "rename", "array", "miniature", "parameter array rename miniature"]
+GROWTHS = ["parameter", "array", "miniature", "parameter array miniature"]
 
 
 @cache
@@ -39,18 +39,16 @@ def outputs(name, parameters):
 def grown(name, how, gain=2, before=1, new_gain=None, **defaults):
     """The experiment as a later version has it. ``gain`` scales the numbers that it returns."""
     each, steps = experiment.experiments()[name], how.split()
-    count = "repeats" if "rename" in steps else "seeds"
 
     def run(**parameters):
         scale = parameters.pop("gain", 1)
-        parameters["seeds"] = parameters.pop(count)
         arrays = outputs(name, json.dumps(parameters, sort_keys=True))
         scale = scale if scale == 1 else new_gain or scale
         arrays = {k: v * scale if v.dtype.kind == "f" else v for k, v in arrays.items()}
         return arrays | ({"an_array": np.arange(3.0)} if "array" in steps else {})
 
     declared = [
-        p.replace(name=count if k == "seeds" else k, default=defaults.get(k, p.default))
+        p.replace(default=defaults.get(k, p.default))
         for k, p in inspect.signature(each.run).parameters.items()
         if k != "device"
     ]
@@ -59,7 +57,6 @@ def grown(name, how, gain=2, before=1, new_gain=None, **defaults):
     run.__signature__ = inspect.Signature(declared)
     changes = {
         "parameter": Change(added={"gain": before}),
-        "rename": Change(renamed={"seeds": "repeats"}),
         "array": Change(arrays=["an_array"]),
         "miniature": Change(miniatures=each.miniatures[:1]),
     }
@@ -87,10 +84,12 @@ def test_a_stored_run_is_found_and_left_alone(folder, name, given, how, capsys):
 @stored_runs
 def test_a_new_default_gets_a_new_run_and_spares_the_old(folder, name, given):
     shutil.copytree(folder, paths.cache_folder())
-    before, each = files(), grown(name, "parameter rename", gain=2)
+    before, each = files(), grown(name, "parameter", gain=2)
     new, old = each.get(**given), each.get(**given, gain=1)
     assert_unchanged(old, folder / name)
-    assert new.repeats == given["seeds"] and not all(np.array_equal(new[k], old[k]) for k in old)
+    assert new.parameters["seeds"] == given["seeds"] and not all(
+        np.array_equal(new[k], old[k]) for k in old
+    )
     assert len(files()) == len(before) + 2 and before.items() < files().items()
 
 

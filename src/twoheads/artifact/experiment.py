@@ -1,4 +1,4 @@
-"""An experiment: a function, the parameters of its published runs, and a probe for staleness."""
+"""An experiment: a function, the parameters of its published runs, and a check of staleness."""
 
 import inspect
 import itertools
@@ -7,17 +7,17 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from twoheads.artifact import paths
+from twoheads.artifact import paths, registry
+from twoheads.artifact.parameters import Parameter, declared
+from twoheads.artifact.seeds import by_seed, seeds_of
 from twoheads.artifact.store import (
     Arrays,
     DamagedResult,
@@ -29,7 +29,7 @@ from twoheads.artifact.store import (
     cache,
     machine,
 )
-from twoheads.errors import RunError
+from twoheads.errors import RunError, check_name
 from twoheads.progress import progress_bar, warn
 
 PUBLISHED = Store(paths.DATA / "results")
@@ -74,7 +74,7 @@ def _plain(parameters: Parameters) -> Parameters:
     return json.loads(json.dumps(parameters, default=lambda number: number.tolist()))
 
 
-def _fingerprint(array: np.ndarray) -> float:
+def _summary(array: np.ndarray) -> float:
     """A mean with uneven weights, which notices a change of sign or of order."""
     if array.dtype.kind not in "biuf":
         array = np.frombuffer("".join(map(str, array.flat)).encode(), dtype=np.uint8)
@@ -88,9 +88,25 @@ class Change:
     """How an experiment grew after runs were stored. It keeps those runs in use."""
 
     added: Parameters = field(default_factory=dict)  # each with the value that behaves as before
-    renamed: Mapping[str, str] = field(default_factory=dict)  # a parameter's old name: its new one
     arrays: Sequence[str] = ()  # new outputs
     miniatures: Sequence[Parameters] = ()
+
+
+@dataclass(frozen=True)
+class Column:
+    """A result in a sweep. ``read`` gives a run's value for each seed, or one for all of them.
+
+    By default it is the array of the column's name. A name in <brackets> stands for several
+    columns, which ``read`` returns as a dict.
+    """
+
+    meaning: str
+    read: Callable[[Any], Any] | None = None
+
+
+def _flat(run: Run) -> Arrays:
+    shapes = ((), (len(seeds_of(run.parameters)),))
+    return {name: array for name, array in run.items() if array.shape in shapes}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +117,7 @@ class Experiment:
     once they come out differently by more than the relative ``tolerance``. ``changes`` only ever
     grows at its end. Runs are read as ``kind``, which may add properties to ``Run``.
     One that ``downloads`` is recomputed only when it is named, and its miniatures download nothing.
+    A sweep reports the ``columns``. ``check`` refuses what no one parameter's range can.
     """
 
     name: str
@@ -111,16 +128,36 @@ class Experiment:
     changes: Sequence[Change] = ()
     kind: type[Run] = Run
     downloads: bool = False
+    columns: Mapping[str, Column] = field(
+        default_factory=lambda: {"<array>": Column("each array with one value a seed", _flat)}
+    )
+    check: Callable[[Parameters], object] = lambda setting: None
+    implied: Callable[[Parameters], Parameters] = lambda given: {}  # defaults that follow others
+    ignored: Sequence[str] = ()  # parameters that change no column
 
-    def _named(self, parameters: Parameters) -> Parameters:
-        """The parameters under today's names."""
-        for change in self.changes:
-            parameters = {change.renamed.get(k, k): v for k, v in parameters.items()}
-        return parameters
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """What a sweep may set. A value that all the published runs share is the default."""
+        found, published = declared(self.run), [self.complete(job) for job in self.jobs]
+        found.pop("device", None)
+        for name, value in published[0].items() if published else ():
+            if all(job[name] == value for job in published):
+                found[name] = replace(found[name], default=value)
+        return found
+
+    def rows(self, run: Run) -> dict[int, dict[str, Any]]:
+        """The values of the ``columns``, by seed."""
+        values: dict[str, Any] = {}
+        for name, column in self.columns.items():
+            found = column.read(run) if column.read else run[name]
+            values |= found if name.startswith("<") else {name: found}
+        listed = {name: array.tolist() for name, array in by_seed(run, values).items()}
+        seeds = enumerate(seeds_of(run.parameters))
+        return {seed: {k: v[place] for k, v in listed.items()} for place, seed in seeds}
 
     def complete(self, parameters: Parameters, offset: int = 0) -> Parameters:
         """All parameters of a run, defaults included, as plain data."""
-        bound = inspect.signature(self.run).bind(**self._named(parameters))
+        bound = inspect.signature(self.run).bind(**parameters)
         bound.apply_defaults()
         bound.arguments.pop("device", None)
         if "seed" in bound.arguments:
@@ -129,57 +166,54 @@ class Experiment:
 
     def key(self, parameters: Parameters) -> Parameters:
         """Complete parameters as the oldest code that could run them would have stored them."""
-        for change in reversed(self.changes):
-            before, old = _plain(change.added), {new: old for old, new in change.renamed.items()}
-            parameters = {
-                old.get(k, k): v for k, v in parameters.items() if (k, v) not in before.items()
-            }
-        return parameters
+        return {k: v for k, v in parameters.items() if (k, v) not in self._added.items()}
 
     def from_key(self, key: Parameters) -> Parameters:
         """The inverse of :meth:`key`."""
-        for change in self.changes:
-            key = change.added | {change.renamed.get(k, k): v for k, v in key.items()}
-        return self.complete(key)
+        return self.complete(self._added | key)
+
+    @cached_property
+    def _added(self) -> Parameters:
+        return _plain({k: v for change in self.changes for k, v in change.added.items()})
 
     def path(self, store: Store, parameters: Parameters) -> Path:
         return store.path(self.name, self.key(parameters))
 
     @cached_property
-    def probe(self) -> list[float]:
-        """Each change adds its numbers at the end, so an older probe is a prefix of this one."""
+    def behaviour(self) -> list[float]:
+        """The miniatures' outputs, in a few numbers. Each change adds its own at the end."""
         runs: list[Run] = []
         numbers: dict[tuple[int, str], float] = {}
         for age, change in enumerate([Change(miniatures=self.miniatures), *self.changes]):
             later = self.changes[age:]
-            as_then = self._named({k: v for each in later for k, v in each.added.items()})
+            as_then = {k: v for each in later for k, v in each.added.items()}
             unborn = {name for each in later for name in each.arrays}
             for small in change.miniatures:
-                runs.append(execute(self.run, self.complete(as_then | self._named(small))))
+                runs.append(execute(self.run, self.complete(as_then | small)))
             for index, run in enumerate(runs):
-                numbers |= {(index, k): _fingerprint(run[k]) for k in sorted(set(run) - unborn)}
+                numbers |= {(index, k): _summary(run[k]) for k in sorted(set(run) - unborn)}
         return list(numbers.values())
 
     def label(self, parameters: Parameters) -> str:
         """The experiment's name with the parameters that differ from the defaults."""
-        declared = inspect.signature(self.run).parameters
-        given = (f"{k}={v}" for k, v in parameters.items() if v != declared[k].default)
+        usual = declared(self.run)
+        given = (f"{k}={v}" for k, v in parameters.items() if v != usual[k].default)
         return f"{self.name}({', '.join(given)})"
 
     def save(self, store: Store, run: Run) -> None:
-        record = {"probe": self.probe, **run.record}
+        record = {"probe": self.behaviour, **run.record}
         store.save(self.name, Run(self.key(run.parameters), run.arrays, record))
 
     def load(self, store: Store, parameters: Parameters) -> Run:
-        """A stored run, once its probe agrees with what the code does today."""
+        """A stored run, once the miniatures come out as they did when it was made."""
         run = store.load(self.name, self.key(parameters))
         then = run.record["probe"]
-        now = self.probe[: len(then)]
+        now = self.behaviour[: len(then)]
         if len(then) != len(now) or not np.allclose(then, now, rtol=self.tolerance, atol=1e-9):
             raise StaleResult(
                 f"The stored run {self.label(parameters)} is stale: the code behaves differently."
             )
-        return self.kind(run.parameters | parameters, run.arrays, run.record)  # old names too
+        return self.kind(parameters, run.arrays, run.record)
 
     def get(self, **parameters: Any) -> Run:
         """One run: the published one if there is one, or else the reader's own."""
@@ -190,6 +224,8 @@ class Experiment:
         complete = [self.complete(job) for job in (self.jobs if jobs is None else jobs)]
         found = {i: run for i, each in enumerate(complete) if (run := self._find(each)) is not None}
         missing = [index for index in range(len(complete)) if index not in found]
+        for index in missing:
+            self.check(complete[index])
         if missing and (plan := os.environ.get(REHEARSAL)):
             with open(plan, "a", encoding="utf-8") as file:
                 file.writelines(json.dumps([self.name, complete[i]]) + "\n" for i in missing)
@@ -267,8 +303,15 @@ def pooled(runs: Iterable[Run], name: str, **where: Any) -> np.ndarray:
     return np.concatenate([run[name] for run in runs if where.items() <= run.parameters.items()])
 
 
-def experiments(parts: Iterable[str] = paths.PARTS) -> dict[str, Experiment]:
-    """Every experiment that these parts' ``experiments`` modules define or import, by name."""
-    names = filter(find_spec, (f"twoheads.{part}.experiments" for part in parts))
-    values = (value for name in names for value in vars(import_module(name)).values())
+def experiments(parts: Iterable[str] = registry.PARTS) -> dict[str, Experiment]:
+    """Every experiment that these parts or their claims define, by name."""
+    modules = (module for part in parts for module in registry.experiment_modules(part))
+    values = (value for module in modules for value in vars(module).values())
     return {each.name: each for each in values if isinstance(each, Experiment)}
+
+
+def find(name: str) -> Experiment:
+    """One experiment. No other part is loaded."""
+    known = experiments(registry.parts_of(name))
+    check_name("experiment", name, known)
+    return known[name]

@@ -2,14 +2,13 @@
 
 import json
 import math
-import pkgutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Literal, get_args
 
+from twoheads.artifact import registry
 from twoheads.artifact._verdicts import Check, Estimate, Verdict
 from twoheads.artifact._verdicts import verdict as _rule
 from twoheads.artifact.experiment import AS_PUBLISHED, Source
@@ -175,9 +174,8 @@ def held_out(entry: Entry) -> list[str]:
 def claims(parts: Iterable[str] = PARTS) -> dict[str, Claim]:
     """The ``CLAIMS`` of every module in these parts' ``claims``, by id, in the book's order."""
     found: dict[str, Claim] = {}
-    for package in (import_module(f"twoheads.claims.{part}") for part in parts):
-        modules = pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-        listed = [c for each in modules for c in getattr(import_module(each.name), "CLAIMS", ())]
+    for part in parts:
+        listed = [c for each in registry.claim_modules(part) for c in getattr(each, "CLAIMS", ())]
         for claim in sorted(listed, key=lambda claim: (len(claim.id), claim.id)):
             if found.setdefault(claim.id, claim) is not claim:
                 raise ValueError(f"Two claims have the id {claim.id}.")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
+from twoheads.artifact.registry import PARTS
+
 __all__ = ["DATA", "PARTS", "title"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -13,16 +15,6 @@ INSTALLED = (_PACKAGE / "_book").is_dir()
 ROOT = _PACKAGE / "_book" if INSTALLED else _PACKAGE.parents[1]
 CHAPTERS = ROOT / "chapters"
 DATA = ROOT / "data"
-
-
-def find_parts(package: Path, toc: Path) -> tuple[str, ...]:
-    """The folders that have claims, in the order in which the table of contents has them."""
-    listed = re.findall(r"chapters/(\w+)/", toc.read_text("utf-8")) if toc.exists() else []
-    found = sorted(path.parent.name for path in package.glob("claims/*/__init__.py"))
-    return tuple(sorted(found, key=[*listed, *found].index))
-
-
-PARTS = find_parts(_PACKAGE, ROOT / "_toc.yml")
 
 
 def title(part: str) -> str:

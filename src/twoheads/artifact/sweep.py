@@ -42,8 +42,8 @@ def _finished(job: Job, store: Store) -> bool:
     """Whether the store has the run. One whose probe is shorter than today's gets the rest."""
     each = job.experiment
     run = each.usable(store, job.parameters)
-    if run is not None and len(run.record["probe"]) < len(each.probe):
-        store.extend_probe(each.name, each.key(job.parameters), each.probe)
+    if run is not None and len(run.record["probe"]) < len(each.behaviour):
+        store.extend_probe(each.name, each.key(job.parameters), each.behaviour)
     return run is not None
 
 

@@ -144,8 +144,7 @@ def _rehearsed(execute: Callable[[str], Any], workers: int) -> Any:
 
     Many notebooks ask for one run at a time, so a pool inside the kernel would stand idle.
     """
-    from twoheads.artifact._runs import grids
-    from twoheads.artifact._runs.layout import layout_of
+    from twoheads.artifact.experiment import find
     from twoheads.artifact.store import cache
     from twoheads.artifact.sweep import Job, sweep
 
@@ -164,9 +163,7 @@ def _rehearsed(execute: Callable[[str], Any], workers: int) -> Any:
         if asked.issuperset(lines):
             return execute("")
         asked.update(lines)
-        jobs = [Job(grids.find(name), job) for name, job in map(json.loads, lines)]
-        for job in jobs:
-            layout_of(job.experiment).check(job.parameters)
+        jobs = [Job(find(name), job) for name, job in map(json.loads, lines)]
         if failures := sweep(jobs, cache(), workers=workers):
             raise RunError(f"{len(failures)} of the figure's runs failed. The others are kept.")
 

@@ -37,13 +37,13 @@ class Command(TyperCommand):
 
 
 def _list(known: "dict[str, Experiment]") -> None:
-    from twoheads.artifact._runs.layout import REQUIRED, layout_of, parameters
+    from twoheads.artifact.parameters import REQUIRED
 
     first: dict[Any, Experiment] = {}
     for name, each in known.items():
-        declared, model = parameters(each), first.setdefault(each.run, each)
+        declared, model = each.parameters, first.setdefault(each.run, each)
         if model is not each:
-            theirs = parameters(model)
+            theirs = model.parameters
             own = [f"{k} = {p.default!r}" for k, p in declared.items() if p != theirs[k]]
             own = [text.replace(f"= {REQUIRED!r}", "required") for text in own]
             say(f"{name}: as {model.name}{', but with ' * bool(own)}{', '.join(own)}")
@@ -52,15 +52,13 @@ def _list(known: "dict[str, Experiment]") -> None:
         for p in declared.values():
             default = ", required" if p.default is REQUIRED else f" = {p.default!r}"
             allowed = "" if p.name in ("seed", "seeds") else f" ({p.allowed})"
-            say(f"    {p.name}{default}: {p.takes.meaning}{allowed}")
-        for key, column in layout_of(each).columns.items():
+            say(f"    {p.name}{default}: {p.meaning}{allowed}")
+        for key, column in each.columns.items():
             say(f"    -> {key}: {column.meaning}")
 
 
 def _axes(experiment: "Experiment", groups: list[str]) -> dict[str, Any]:
-    from twoheads.artifact._runs.layout import parameters
-
-    declared, axes = parameters(experiment), dict[str, Any]()
+    declared, axes = dict(experiment.parameters), dict[str, Any]()
     if "seed" in declared:
         declared.setdefault("seeds", declared["seed"])
     for group in groups:
@@ -100,7 +98,7 @@ def command(
 
     from twoheads.artifact._figures import tidy
     from twoheads.artifact._runs import grids
-    from twoheads.artifact.experiment import experiments
+    from twoheads.artifact.experiment import experiments, find
     from twoheads.artifact.outputs import write_atomically
 
     if name is None:
@@ -109,7 +107,7 @@ def command(
         return _list(experiments())
     workers = joblib.cpu_count() if jobs is None else jobs
     check_int("--jobs", workers, 1, 1024)
-    experiment = grids.find(name)
+    experiment = find(name)
     axes = _axes(experiment, parameter or [])
     if out:
         _check_writable(out)

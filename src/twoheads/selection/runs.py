@@ -1,4 +1,4 @@
-"""Training runs: how one is computed and read back, and the rows that they give a table."""
+"""Stored runs read back, and the tables that the figures draw."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -9,102 +9,20 @@ import pandas as pd
 import torch
 
 from twoheads.artifact.experiment import Experiment
+from twoheads.artifact.seeds import by_seed, seeds_of
 from twoheads.artifact.store import Run
-from twoheads.errors import check_name
 from twoheads.selection import graphs
 from twoheads.selection.constructions import one_head
-from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.model import Architecture, Transformer, correct
-from twoheads.selection.task import Task, endpoint_task, parity_task
+from twoheads.selection.task import Task, endpoint_task
 from twoheads.selection.theory import certificates
-from twoheads.selection.training import EVERY, train
+from twoheads.selection.training import EVERY
 
 __all__ = ["GraphRun", "random_head_table", "runs", "seed_table", "small_graph_table"]
 
 
-def train_on_graph(
-    *,
-    family: str,
-    vertices: int,
-    size: int = 0,
-    graph_seed: int = 0,
-    two_hop: bool = False,
-    heads: int = 1,
-    width: int = 16,
-    parts: Sequence[str] = ("residual", "norm"),
-    mlp: int = 0,
-    loss: str = "cross-entropy",
-    q: Sequence[float] = (0.5, 0.9),
-    steps: int = 600,
-    rate: float = 0.02,
-    seed: int = 0,
-    seeds: int = 16,
-    keep: bool | str = False,
-    dtype: str = "float32",
-    device: str = "cpu",
-) -> dict[str, Any]:
-    """``parts`` names the architecture's options. ``keep`` also returns the weights.
-
-    With ``keep="final"`` it returns only the last ones. With ``keep="chances"`` it returns none,
-    but the probability of each right answer, at the final moment and at the best.
-    """
-    check_name("value of keep", str(keep), ("False", "True", "final", "chances"))
-    graph = graphs.family(family, vertices, size, graph_seed)
-    task = endpoint_task(graph, two_hop)
-    shape = Architecture(heads, width, mlp=mlp, **dict.fromkeys(parts, True))
-    done = train(
-        task,
-        shape,
-        seeds=range(seed, seed + seeds),
-        steps=steps,
-        rate=rate,
-        loss=loss,
-        q=(q[0], q[1]),
-        device=device,
-        dtype=getattr(torch, dtype),
-    )
-    out: dict[str, Any] = {"final": done.final, "best": done.best, "history": done.history}
-    out |= {"optimum": minimum_feedback_arcs(graph).upper, "weights": done.model.size}
-    out["checksum"] = sum(weight.abs().sum() for weight in done.model.parameters())  # for the probe
-    models = {"final": done.model, "best": done.best_model}
-    if heads == 1 and not certificates.outside_scope(shape):
-        out["violations"] = sum(certificates.violations(m, graph) for m in models.values())
-    for moment, model in models.items():
-        kept = dict(model.weights) if keep in (True, moment) else {}
-        if keep == "chances":
-            every = model.trace(task).logits.softmax(-1)
-            kept["chances"] = every[:, range(len(task)), task.answers]
-        out |= {f"{moment}.{k}": array.to(getattr(torch, dtype)) for k, array in kept.items()}
-    return out
-
-
-def train_on_parity(
-    *,
-    k: int,
-    heads: int,
-    width: int = 16,
-    steps: int = 2000,
-    rate: float = 0.01,
-    seed: int = 0,
-    seeds: int = 16,
-    dtype: str = "float32",
-    device: str = "cpu",
-) -> dict[str, Any]:
-    done = train(
-        parity_task(k),
-        Architecture(heads, width, residual=True, norm=True),
-        seeds=range(seed, seed + seeds),
-        steps=steps,
-        rate=rate,
-        device=device,
-        dtype=getattr(torch, dtype),
-    )
-    out = {"final": done.final, "best": done.best, "history": done.history}
-    return out | {"alternating_sum": certificates.alternating_sum(done.model)}
-
-
 class GraphRun(Run):
-    """A run of ``train_on_graph``, with what follows from its parameters and arrays."""
+    """A training run on a graph, with what follows from its parameters and arrays."""
 
     @property
     def graph(self) -> graphs.Graph:
@@ -158,12 +76,6 @@ class GraphRun(Run):
 
 def runs(experiment: Experiment, jobs: Sequence[dict[str, Any]] | None = None) -> list[Run]:
     """These runs of an experiment, or its published ones. A bad job is refused before any runs."""
-    if jobs is not None and experiment.run is train_on_graph:
-        published = [experiment.complete(job) for job in experiment.jobs]
-        own = [GraphRun(job, {}) for job in map(experiment.complete, jobs) if job not in published]
-        own.sort(key=lambda run: (len(run.task), run.width + run.mlp), reverse=True)
-        for run in own:  # one step meets every check that the whole run would
-            train(run.task, run._shape, seeds=run.seeds, steps=1, dtype=run.dtype)
     return experiment.many(jobs)
 
 
@@ -180,10 +92,10 @@ def seed_table(done: Iterable[Run], *names: str, **more: Callable[[Any], Any]) -
     frames = []
     for run in done:
         columns = {name: getattr(run, name) for name in names}
-        columns["seed"] = run.seed + np.arange(run.seeds)
+        columns["seed"] = seeds_of(run.parameters)
         columns |= {f"{moment}_accuracy": run[moment].round(6) for moment in ("final", "best")}
         columns |= {name: function(run) for name, function in more.items()}
-        frames.append(pd.DataFrame({k: np.broadcast_to(v, run.seeds) for k, v in columns.items()}))
+        frames.append(pd.DataFrame(by_seed(run, columns)))
     return pd.concat(frames).drop_duplicates(ignore_index=True)
 
 

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from twoheads.artifact import paths
+from twoheads.artifact import paths, registry
 from twoheads.artifact._runs.fingerprint import Fingerprint, Opaque
-from twoheads.artifact._runs.layout import REQUIRED, Layout, layout_of, parameters
 from twoheads.artifact._runs.workers import Failure, compute
-from twoheads.artifact.experiment import PUBLISHED, Experiment, experiments, grid, one_thread
-from twoheads.artifact.store import Journal, Parameters, Run, Store, cache, canonical
+from twoheads.artifact.experiment import PUBLISHED, Experiment, experiments, find, grid, one_thread
+from twoheads.artifact.parameters import REQUIRED
+from twoheads.artifact.seeds import seeds_of
+from twoheads.artifact.store import Journal, Parameters, Store, cache, canonical
 from twoheads.artifact.sweep import Job, run_jobs
 from twoheads.errors import InputError, check_int, check_name
 from twoheads.progress import progress_bar, warn
@@ -66,18 +67,11 @@ def sweep(
     check_int("jobs", jobs, 1, 1024)
     if isinstance(what, str | Experiment):
         experiment = find(what) if isinstance(what, str) else what
-        columns = [name for name in layout_of(experiment).columns if not name.startswith("<")]
+        columns = [name for name in experiment.columns if not name.startswith("<")]
         return _table(_experiment_rows(experiment, axes, jobs, scheduler), columns)
     if not callable(what):
         raise InputError(f"Give an experiment's name or a function, not a {type(what).__name__}.")
     return _table(_function_rows(what, _function_grid(what, axes), jobs, scheduler))
-
-
-def find(name: str) -> Experiment:
-    """A name starts with its part, and no other part is loaded."""
-    known = experiments([part for part in paths.PARTS if name.startswith(part)] or paths.PARTS)
-    check_name("experiment", name, known)
-    return known[name]
 
 
 def _is_axis(value: Any) -> bool:
@@ -155,7 +149,7 @@ def _undefined(results: Results) -> str:
 
 def _settings(experiment: Experiment, axes: Parameters) -> list[tuple[Parameters, list[int]]]:
     """Each checked setting, with every default, and its seeds."""
-    declared, layout = parameters(experiment), layout_of(experiment)
+    declared = experiment.parameters
     fixed = [name for name in declared if name not in ("seed", "seeds")]
 
     def seeds(given: Parameters) -> list[int]:
@@ -181,13 +175,13 @@ def _settings(experiment: Experiment, axes: Parameters) -> list[tuple[Parameters
         _check_size(len(numbers), *map(len, values.values()))
         defaults = {name: declared[name].default for name in fixed}
         asked = [
-            (defaults | layout.implied(defaults | given) | given, numbers)
+            (defaults | experiment.implied(defaults | given) | given, numbers)
             for given in grid(**values)
         ]
     merged: dict[str, tuple[Parameters, list[int]]] = {}
     for given, numbers in asked:
         setting = {name: declared[name].checked(given[name]) for name in fixed}
-        layout.check(setting)
+        experiment.check(setting)
         merged.setdefault(_identity(setting), (setting, []))[1].extend(numbers)
     return [(setting, list(dict.fromkeys(numbers))) for setting, numbers in merged.values()]
 
@@ -198,24 +192,9 @@ def _identity(setting: Parameters, ignored: Sequence[str] = ()) -> str:
     return json.dumps(canonical(kept), sort_keys=True)
 
 
-def _seeds_of(job: Parameters) -> range:
-    return range(job.get("seed", 0), job.get("seed", 0) + job.get("seeds", 1))
-
-
-def _read(run: Run, layout: Layout) -> dict[int, Results]:
-    """A run's results, by seed."""
-    columns: dict[str, Any] = {}
-    for name, column in layout.columns.items():
-        found = column.read(run) if column.read else run[name]
-        columns |= found if name.startswith("<") else {name: found}
-    seeds = _seeds_of(run.parameters)
-    listed = {k: np.broadcast_to(v, len(seeds)).tolist() for k, v in columns.items()}
-    return {seed: {k: v[i] for k, v in listed.items()} for i, seed in enumerate(seeds)}
-
-
 def _stored(experiment: Experiment) -> Iterable[tuple[Experiment, Store, Parameters]]:
     """The runs of this function that there may be, under any experiment's name, published first."""
-    parts = [part for part in paths.PARTS if experiment.name.startswith(part)]
+    parts = registry.parts_of(experiment.name)
     book = [each for each in experiments(parts).values() if each.run is experiment.run]
     kin = list(dict.fromkeys([experiment, *book]))
     for each in (each for each in kin if each in book):
@@ -239,18 +218,18 @@ def _stacks(seeds: Iterable[int], most: int) -> list[list[int]]:
 def _experiment_rows(
     experiment: Experiment, axes: Parameters, workers: int, scheduler: str | None
 ) -> list[Row]:
-    asked, layout = _settings(experiment, axes), layout_of(experiment)
+    asked = _settings(experiment, axes)
     declared = inspect.signature(experiment.run).parameters
     wanted: dict[str, tuple[Parameters, set[int]]] = {}
     for setting, seeds in asked:
-        wanted.setdefault(_identity(setting, layout.ignored), (setting, set()))[1].update(seeds)
+        wanted.setdefault(_identity(setting, experiment.ignored), (setting, set()))[1].update(seeds)
     found: dict[str, dict[int, Results | Failure]] = {key: {} for key in wanted}
 
     for each, store, job in _stored(experiment):
-        if (key := _identity(job, layout.ignored)) in wanted:
-            useful = any(n in wanted[key][1] and n not in found[key] for n in _seeds_of(job))
+        if (key := _identity(job, experiment.ignored)) in wanted:
+            useful = any(n in wanted[key][1] and n not in found[key] for n in seeds_of(job))
             if useful and (run := each.usable(store, job)) is not None:
-                found[key] = _read(run, layout) | found[key]
+                found[key] = experiment.rows(run) | found[key]
 
     def jobs(setting: Parameters, seeds: Iterable[int], most: int) -> Iterable[Job]:
         for stack in _stacks(seeds, most):
@@ -269,18 +248,18 @@ def _experiment_rows(
     while todo:
         batch, todo = todo, []
         for done, outcome in run_jobs(batch, cache(), workers, scheduler):
-            results = found[_identity(done.parameters, layout.ignored)]
+            results = found[_identity(done.parameters, experiment.ignored)]
             if not isinstance(outcome, Failure):
-                results |= _read(experiment.kind(done.parameters, outcome.arrays), layout)
+                results |= experiment.rows(experiment.kind(done.parameters, outcome.arrays))
             elif done.cost == 1:
                 results[done.parameters.get("seed", 0)] = outcome
             else:  # one seed can spoil a stack, so each is tried alone
-                todo += jobs(done.parameters, _seeds_of(done.parameters), 1)
+                todo += jobs(done.parameters, seeds_of(done.parameters), 1)
 
     rows: list[Row] = []
     for setting, seeds in asked:
         shown = {name: _cell(value) for name, value in setting.items()}
-        results = found[_identity(setting, layout.ignored)]
+        results = found[_identity(setting, experiment.ignored)]
         rows += [(shown | ({"seed": n} if "seed" in declared else {}), results[n]) for n in seeds]
     return rows
 

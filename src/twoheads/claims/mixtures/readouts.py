@@ -21,6 +21,7 @@ from twoheads.claims.mixtures import (
     under,
 )
 from twoheads.mixtures import experiments as stored
+from twoheads.mixtures.experiments.functions import summarise
 from twoheads.mixtures.flow.run import Flow, run_flow
 from twoheads.mixtures.task import Array
 
@@ -44,7 +45,7 @@ def _spread(first: Array, last: Array) -> Array:
 
 def gates_cross_apart(source: Source, run: Callable[..., Flow] = run_flow) -> Facts:
     runs = source.runs(stored.COMPONENTS)
-    limits = [stored.summarise(run(count, math.inf)) for count in COUNTS]
+    limits = [summarise(run(count, math.inf)) for count in COUNTS]
     return {
         "spread": Rate.over(runs, lambda r: _spread(r.first_crossing, r.last_crossing)),
         "control": share([_spread(s["first_crossing"], s["last_crossing"]) for s in limits]),

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from twoheads.artifact.experiment import AS_PUBLISHED, Change, Experiment, Source, grid
-from twoheads.artifact.store import Arrays
+from twoheads.artifact.experiment import AS_PUBLISHED, Change, Column, Experiment, Source, grid
 from twoheads.errors import check_int
-from twoheads.markov.experiments.further import FURTHER, HIGHER, ITS_OWN, REDUCED
-from twoheads.markov.experiments.packing import pack, unpack
+from twoheads.markov.experiments.functions import (
+    descend,
+    gap_fraction,
+    recipe_of,
+    train_by_recipe,
+    train_rival,
+    unpack,
+)
 from twoheads.markov.experiments.pretrained import ABLATION, GPT2, KNOWN, PRETRAINED, SMOL
-from twoheads.markov.experiments.rivals import RIVALS
-from twoheads.markov.training.descent import two_stage
-from twoheads.markov.training.loop import Recipe, Trained, train
+from twoheads.markov.training.loop import Trained
+from twoheads.markov.training.recipe import Recipe
 
 __all__ = [
     "ABLATION",
@@ -69,50 +74,42 @@ ONE_LAYER_LONGER: list[dict[str, Any]] = [
     {"order": order, "layers": 1, "rate": 0.5, "steps": steps, "seeds": FEWER_SEEDS}
     for order, steps in zip(ORDERS, (9600, 3000, 3000), strict=True)
 ]
+_CURRICULUM = {"curriculum": True, "rate": 0.5, "decay": 0.6}
+#: The settings of models of order 3 that lack something, chosen on seeds 500 to 505.
+REDUCED: dict[str, dict[str, Any]] = {
+    "blind to content": {"order": 3, "seeds": 6, "blind": True, "steps": 2400},
+    "no MLP": {"order": 3, "seeds": 6, "mlp": False, "steps": 3000, **_CURRICULUM},
+}
+REDUCED["attention only"] = REDUCED["no MLP"] | {"norm": False}
+#: For orders 5 and 6, the settings of each group of seeds. Those of order 6 were not tuned.
+HIGHER: dict[int, list[dict[str, Any]]] = {
+    5: [
+        {"order": 5, "length": 96, "steps": 4000, "seed": seed, "seeds": 2, **_CURRICULUM}
+        for seed in (0, 2, 4)
+    ],
+    6: [
+        {"order": 6, "length": 128, "steps": 3200, "seed": seed, "seeds": 1, **_CURRICULUM}
+        for seed in (0, 1)
+    ],
+}
+#: The best of the rates 1, 3, 10 and 30 on seed 500, which was the same at each order.
+RIVAL_RATES = {"GRU": 3.0, "stock transformer": 10.0}
 
-
-def _train(
-    *,
-    order: int,
-    symbols: int = Recipe.symbols,
-    length: int = Recipe.length,
-    layers: int = Recipe.layers,
-    positions: str = Recipe.positions,
-    targets: str = Recipe.targets,
-    optimiser: str = Recipe.optimiser,
-    rate: float = Recipe.rate,
-    steps: int = Recipe.steps,
-    seed: int = 0,
-    seeds: int = SEEDS,
-    dtype: str = "float32",
-    device: str = "cpu",
-) -> Arrays:
-    recipe = Recipe(order, symbols, length, layers, positions, targets, optimiser, rate, steps)
-    return pack(train(recipe, seed=seed, seeds=seeds, dtype=dtype, device=device))
-
-
-def _descend(
-    *,
-    length: int,
-    symbols: int = 2,
-    steps: int = 300,
-    seed: int = 0,
-    seeds: int = SEEDS,
-    dtype: str = "float32",
-    device: str = "cpu",
-) -> Arrays:
-    runs = [
-        asdict(two_stage(length, symbols=symbols, steps=steps, seed=n, dtype=dtype, device=device))
-        for n in range(seed, seed + seeds)
-    ]
-    return {name: np.array([run[name] for run in runs]) for name in runs[0]}
-
-
+_GAP = "the excess as a share of that of order k − 1: 0 is Bayes-optimal"
+_EXCESS = Column("KL from the Bayes-optimal law at the end, in nats", lambda r: r["excess"][:, -1])
+_TRAINED = {
+    "gap_fraction": Column(_GAP, gap_fraction),
+    "excess": _EXCESS,
+    "weights": Column("the size of the model", lambda run: run["weights"].size // len(run.seeds)),
+}
+_SIZE = {"width": 16, "heads": 1, "hidden": 64}
+# The published runs that depart from these are markov-further's.
+_USUAL = {"decay": 0.4, "curriculum": False, "mlp": True, "norm": True, "blind": False, **_SIZE}
 _TINY = {"order": 2, "length": 5, "steps": 3, "seeds": 1, "dtype": "float64"}
 #: Transformers trained by a recipe.
 TRAINING = Experiment(
     name="markov-training",
-    run=_train,
+    run=train_by_recipe,
     jobs=[
         *({"order": 3, **change} for change in VARIANTS.values()),
         *grid(order=ORDERS[:-1]),
@@ -123,14 +120,56 @@ TRAINING = Experiment(
         *ONE_LAYER_LONGER,
     ],
     miniatures=[_TINY, {**_TINY, "layers": 1, "optimiser": "adam", "targets": "soft"}],
-    changes=[Change(miniatures=[{**_TINY, "positions": table} for table in ("keys", "values")])],
+    changes=[
+        Change(miniatures=[{**_TINY, "positions": table} for table in ("keys", "values")]),
+        Change(added=_USUAL),
+    ],
+    columns=_TRAINED,
+    check=recipe_of,
+)
+_SMALL = {"order": 3, "length": 12, "steps": 4, "dtype": "float64"}
+#: The same trainer, with a part of the model taken out or with a curriculum.
+FURTHER = Experiment(
+    name="markov-further",
+    run=partial(train_by_recipe, seeds=1),
+    jobs=[*HIGHER[5], *REDUCED.values(), *HIGHER[6]],
+    miniatures=[{**_SMALL, "blind": True}, {**_SMALL, "mlp": False, "norm": False, **_CURRICULUM}],
+    changes=[Change(added=_SIZE, miniatures=[{**_SMALL, "width": 4, "heads": 2, "hidden": 3}])],
+    columns=_TRAINED,
+    check=recipe_of,
+)
+#: A GRU and a stock transformer, by the recipe's data and schedule.
+RIVALS = Experiment(
+    name="markov-rivals",
+    run=train_rival,
+    jobs=[
+        {"model": model, "order": order, "rate": rate, "seeds": seeds}
+        for model, rate in RIVAL_RATES.items()
+        for order, seeds in ((1, 3), (2, 3), (3, 6))
+    ],
+    miniatures=[
+        _TINY | {"model": model, "order": 1, "length": 4, "steps": 2} for model in RIVAL_RATES
+    ],
+    columns={
+        "gap_fraction": Column(_GAP, lambda run: run["gaps"]),
+        "excess": _EXCESS,
+        "weights": Column("the size of the model", lambda run: run["size"]),
+    },
+    check=recipe_of,
 )
 #: Two-stage descent, at each length.
 DESCENT = Experiment(
     name="markov-descent",
-    run=_descend,
+    run=descend,
     jobs=grid(length=LENGTHS),
     miniatures=[{"length": 6, "steps": 3, "seeds": 1, "dtype": "float64"}],
+    columns={
+        "excess": Column("KL from the true law at the last position, in nats"),
+        "counting": Column("the same for the conditional 1-gram"),
+        "distance": Column("the mean greatest difference from that 1-gram"),
+        "lag_weight": Column("layer 1's weight on lag 1", lambda run: run.lag_weights[:, -1, 1]),
+        "scale": Column("layer 2's final scale a₂", lambda run: run["scale"][:, -1]),
+    },
 )
 
 
@@ -139,8 +178,8 @@ def trained(
 ) -> Trained:
     """The models of a ``Recipe`` with these settings: stored ones, or else trained now."""
     recipe = Recipe(**settings)
-    job = {k: v for k, v in asdict(recipe).items() if k not in ITS_OWN or v != getattr(Recipe, k)}
-    experiment = FURTHER if ITS_OWN & job.keys() else TRAINING
+    job = asdict(recipe)
+    experiment = TRAINING if _USUAL.items() <= job.items() else FURTHER
     (run,) = source.runs(experiment, [{"seed": seed, "seeds": seeds, **job}])
     return unpack(recipe, run.arrays)
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from twoheads.artifact.experiment import Experiment, grid
-from twoheads.artifact.store import Arrays
+from twoheads.artifact.experiment import Column, Experiment, grid
+from twoheads.artifact.parameters import Parameter, Seed, Seeds
+from twoheads.artifact.store import Arrays, Run
+from twoheads.errors import InputError, check_int
+from twoheads.markov.experiments.functions import Order, Symbols
 from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel
-from twoheads.markov.language_models.probing import draw_alphabets, measure, reliance
+from twoheads.markov.language_models.probing import MAX_LENGTH, draw_alphabets, measure, reliance
 from twoheads.markov.task.scoring import held_out_set, score
 from twoheads.markov.training.recipe import Recipe
 
@@ -22,6 +25,11 @@ REVISIONS = {
 }
 KNOWN = [(5, 1), (5, 5), (6, 9), (7, 2), (7, 10)]  #: GPT-2's induction heads, as others list them.
 GROUPS = {"17.3 to 17.5": [(17, 3), (17, 4), (17, 5)], "18.6": [(18, 6)]}  # heads of SmolLM2
+Model = Annotated[str, Parameter("a pretrained model's name, which is downloaded, or its folder")]
+Revision = Annotated[str, Parameter("its commit; for the book's two models, by default the book's")]
+Length = Annotated[int, Parameter("the length of each sequence", 3, MAX_LENGTH)]
+Sequences = Annotated[int, Parameter("test sequences", 2, 512)]
+Groups = Annotated[dict, Parameter("for each name, [layer, head] pairs to remove, in one layer")]
 
 
 class _StandIn:
@@ -54,15 +62,15 @@ def _open(model: str, revision: str, length: int) -> Any:
 
 def _survey(
     *,
-    model: str,
-    revision: str = "main",
-    order: int = 1,
-    symbols: int = 2,
-    length: int = 64,
-    pool: str = "characters",
-    alphabets: int = 10,
-    sequences: int = 12,
-    seed: int = 0,
+    model: Model,
+    revision: Revision = "main",
+    order: Order = 1,
+    symbols: Symbols = 2,
+    length: Length = 64,
+    pool: Annotated[str, Parameter("the tokens that may be symbols", choices=POOLS)] = "characters",
+    alphabets: Annotated[int, Parameter("how many choices of such tokens", 1, 1000)] = 10,
+    sequences: Sequences = 12,
+    seed: Seed = 0,
 ) -> Arrays:
     """The arrays of :func:`.probe`."""
     read = _open(model, revision, length)
@@ -74,14 +82,14 @@ def _survey(
 
 def _ablate(
     *,
-    model: str,
-    revision: str = "main",
-    order: int,
-    groups: dict[str, list[Head]],
-    length: int = 64,
-    sequences: int = 8,
-    seed: int = 0,
-    seeds: int = 6,
+    model: Model,
+    revision: Revision = "main",
+    order: Order,
+    groups: Groups,
+    length: Length = 64,
+    sequences: Sequences = 8,
+    seed: Seed = 0,
+    seeds: Seeds = 6,
 ) -> Arrays:
     """For each seed, the reliance and the gap fraction without each group, or as many random heads.
 
@@ -104,6 +112,27 @@ def _ablate(
     return {name: np.array(rows) for name, rows in found.items()}
 
 
+def _check(setting: dict[str, Any]) -> None:
+    check_int("length", setting["length"], setting["order"] + 2, MAX_LENGTH)
+    for name, heads in setting.get("groups", {}).items():
+        pairs = isinstance(heads, list | tuple) and all(
+            isinstance(pair, list | tuple) and len(pair) == 2 for pair in heads
+        )
+        if not (isinstance(name, str) and pairs and heads):
+            raise InputError(f"groups must give each name its [layer, head] pairs, not {heads!r}.")
+        for number in (number for pair in heads for number in pair):
+            check_int("Each layer and head in groups", number, 0)
+
+
+def _revision(setting: dict[str, Any]) -> dict[str, Any]:
+    return {"revision": REVISIONS.get(setting["model"], "main")}
+
+
+def _groups(run: Run) -> dict[str, np.ndarray]:
+    measures = list(enumerate(("reliance", "gap_fraction")))
+    return {f"{name} ({group})": run[group][:, i] for group in run for i, name in measures}
+
+
 _MODELS = {name: {"model": name, "revision": revision} for name, revision in REVISIONS.items()}
 _TINY = {"model": "stand-in", "order": 1, "length": 8, "sequences": 4}
 #: The probe of GPT-2 and of SmolLM2, over many alphabets.
@@ -117,6 +146,17 @@ PRETRAINED = Experiment(
     ],
     miniatures=[_TINY | {"alphabets": 2}],
     tolerance=1e-4,  # a temperature is the minimum of a flat function
+    columns={
+        "gap_fraction": Column("the median over alphabets", lambda r: np.median(r.gap_fractions)),
+        "tempered": Column("the same at a fitted temperature", lambda r: np.median(r.tempered)),
+        "temperature": Column("its median", lambda run: np.median(run["temperatures"])),
+        "mass": Column("the greatest of any head", lambda run: run["mass"].mean(0).max()),
+        "selectivity": Column(
+            "of that head", lambda r: r["selectivity"].mean(0).flat[r["mass"].mean(0).argmax()]
+        ),
+    },
+    check=_check,
+    implied=_revision,
     downloads=True,
 )
 #: SmolLM2 with some heads replaced by their means.
@@ -125,5 +165,14 @@ ABLATION = Experiment(
     run=_ablate,
     jobs=[_MODELS[SMOL] | {"order": order, "groups": GROUPS} for order in (1, 2, 3)],
     miniatures=[_TINY | {"groups": {"one": [(1, 0)]}, "seeds": 1}],
+    columns={
+        "<reliance or gap_fraction> (<group>)": Column(
+            "the weight of order k in the log-odds, and the gap fraction: intact, without each "
+            "group, and without as many random heads",
+            _groups,
+        )
+    },
+    check=_check,
+    implied=_revision,
     downloads=True,
 )

@@ -7,10 +7,17 @@ figure notebook calls it with the reader's parameters.
 from collections.abc import Sequence
 from typing import Any
 
-from twoheads.artifact.experiment import Change, Experiment, grid
-from twoheads.selection.rivals import train_rival
-from twoheads.selection.runs import GraphRun, train_on_graph, train_on_parity
-from twoheads.selection.theory.precision import bits_needed, float32_accuracy
+from twoheads.artifact.experiment import Change, Column, Experiment, grid
+from twoheads.selection.experiments.functions import (
+    MODELS,
+    bits_needed,
+    check_graph_run,
+    float32_accuracy,
+    train_on_graph,
+    train_on_parity,
+    train_rival,
+)
+from twoheads.selection.runs import GraphRun
 
 __all__ = [
     "BITS",
@@ -180,12 +187,20 @@ _CHANGES = [
         ]
     )
 ]
+_FINAL = {"final": Column("accuracy after the last step")}
+_ACCURACIES = _FINAL | {"best": Column("accuracy at the best moment")}
+_ON_A_GRAPH = _ACCURACIES | {
+    "ceiling": Column("one head's limit, 1 − |MFAS|/2m", lambda run: run.ceiling),
+    "arcs": Column("m, the arcs of the graph", lambda run: run.arcs),
+    "feedback_arcs": Column("|MFAS|, or the fewest found", lambda run: run.feedback_arcs),
+    "weights": Column("the size of the model"),
+}
 
 
 def _training(
     name: str, jobs: Jobs, *variants: dict[str, Any], more: Sequence[Any] = ()
 ) -> Experiment:
-    """The probe shrinks the first and last ``jobs`` and the variants. New jobs go in ``more``."""
+    """The miniatures shrink the first and last ``jobs`` and the variants: add jobs to ``more``."""
     small = {**_TINY, "vertices": 4, "keep": True}
     picked = [jobs[0], jobs[-1], *variants]
     miniatures = [{**job, **small, "size": min(job.get("size", 0), 5)} for job in picked]
@@ -196,6 +211,9 @@ def _training(
         miniatures,
         changes=_CHANGES,
         kind=GraphRun,
+        columns=_ON_A_GRAPH,
+        check=check_graph_run,
+        ignored=["keep"],
     )
 
 
@@ -241,6 +259,7 @@ STAIRCASE = Experiment(
     changes=[
         Change(arrays=["history"], miniatures=[{"k": 1, "heads": 2, **job} for job in _LOOKS])
     ],
+    columns=_ACCURACIES,
 )
 #: The bits that the two narrow heads need.
 BITS = Experiment(
@@ -248,6 +267,7 @@ BITS = Experiment(
     bits_needed,
     grid(vertices=[2**power for power in range(3, 12)]),
     grid(vertices=[7, 23, 130]),
+    columns={"bits": Column("the shortest mantissa with which the two narrow heads stay right")},
 )
 #: Their accuracy in float32.
 FLOAT32 = Experiment(
@@ -255,12 +275,13 @@ FLOAT32 = Experiment(
     float32_accuracy,
     grid(vertices=[2**power for power in range(3, 16)]),
     grid(vertices=[7, 130]),
+    columns={"accuracy": Column("of the two narrow heads on hard inputs, in float32")},
 )
-_RIVALS = ("two heads", "one head", "GRU", "stock transformer")
 #: Four kinds of model of one size, on a complete digraph.
 RIVALS = Experiment(
     name="selection-rivals",
     run=train_rival,
-    jobs=grid(model=_RIVALS),
-    miniatures=grid(model=_RIVALS, vertices=[3], steps=[2], seeds=[1], dtype=["float64"]),
+    jobs=grid(model=MODELS),
+    miniatures=grid(model=MODELS, vertices=[3], steps=[2], seeds=[1], dtype=["float64"]),
+    columns=_FINAL | {"weights": Column("the size of the model", lambda run: run["size"])},
 )
