@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from twoheads.artifact import statistics
 from twoheads.artifact.statistics import line, power_law, quantile, share
 
 
@@ -42,3 +43,15 @@ def test_an_exponents_interval_covers_it_19_times_in_20():
     ]
     assert np.mean([fit.low < -0.5 < fit.high for fit in fits]) == pytest.approx(0.95, abs=0.03)
     assert math.isnan(power_law({10: [1.0, 2.0, 3.0], 100: [0.0]}).exponent)
+
+
+def test_the_intervals_of_a_mean_and_of_a_ratio_cover_the_truth():
+    rng = np.random.default_rng(0)
+    means = [statistics.mean(rng.normal(3, 2, 6)) for _ in range(400)]
+    assert 0.92 < np.mean([each.low < 3 < each.high for each in means]) < 0.98
+    counts = rng.binomial(80, [0.3, 0.1], (400, 2))
+    ratios = [statistics.ratio(*(statistics.Share(n, 80, 0, 1) for n in pair)) for pair in counts]
+    assert 0.92 < np.mean([each.low < 3 < each.high for each in ratios]) < 0.99
+    assert (
+        statistics.ratio(statistics.Share(0, 80, 0, 1), statistics.Share(30, 80, 0, 1)).high < 0.5
+    )

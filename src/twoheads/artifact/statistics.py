@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binom, binomtest, linregress, sem, t
-from scipy.stats.contingency import relative_risk
+from scipy.stats import binom, binomtest, linregress, norm, sem, t
 
 __all__ = [
     "Interval",
@@ -82,14 +81,17 @@ def mean(values: ArrayLike) -> Interval:
 
 
 def ratio(top: Share, bottom: Share) -> Interval:
-    """The ratio of two independent shares, with Katz's interval. A count of 0 leaves it NaN.
+    """The ratio of two independent shares, with Katz's interval on the logarithm.
+
+    A half is added to each count and total, so that a count of 0 still has an interval.
 
     >>> print(f"{ratio(share([1, 0] * 50), share([1, 0, 0, 0] * 25)):.2f}")
-    2.00 (200 runs; 95% interval 1.35 to 2.96)
+    1.98 (200 runs; 95% interval 1.34 to 2.92)
     """
-    found = relative_risk(top.count, top.total, bottom.count, bottom.total)
-    low, high = found.confidence_interval() if top.count and bottom.count else (np.nan, np.nan)
-    return Interval(float(found.relative_risk), top.total + bottom.total, float(low), float(high))
+    counts, totals = np.add([[top.count, bottom.count], [top.total, bottom.total]], 0.5)
+    value = float(np.divide(*(counts / totals)))
+    factor = float(np.exp(norm.ppf(0.975) * np.sqrt(np.sum(1 / counts - 1 / totals))))
+    return Interval(value, top.total + bottom.total, value / factor, value * factor)
 
 
 class Quantile(Interval):
