@@ -7,6 +7,7 @@ import minibook
 import pandas as pd
 import papermill
 import pytest
+from committed import table_difference
 
 from twoheads.artifact import display, plots
 from twoheads.artifact._figures import plotted, tidy
@@ -91,8 +92,8 @@ def test_every_kind_of_mark_is_compared_within_a_tolerance(draw):
         draw(ax, x)
         return plotted.to_csv(plotted.extract(fig))
 
-    assert tidy.difference(table(1), table(1 + 1e-6)) is None
-    assert "line" in tidy.difference(table(1), table(1.01))
+    assert table_difference(table(1), table(1 + 1e-6)) is None
+    assert "line" in table_difference(table(1), table(1.01))
 
 
 def test_a_spreadsheet_does_not_run_a_label():
@@ -150,4 +151,4 @@ def test_a_continuous_axis_keeps_its_numbers():
 def test_a_tables_text_is_inert_and_its_numbers_are_not():
     table = pd.DataFrame({"label": ["=A1", "-1", "b"], "score": [-1.5, float("nan"), 2]})
     assert tidy.to_csv(table) == "label,score\n'=A1,-1.5\n-1,\nb,2\n"
-    assert "columns" in tidy.difference("a\n1\n", "b\n1\n")
+    assert "columns" in table_difference("a\n1\n", "b\n1\n")

@@ -3,9 +3,10 @@
 import cells
 import minibook
 import pytest
+from committed import table_difference
 
 from twoheads.artifact import paths, plots
-from twoheads.artifact._figures import plotted, tidy
+from twoheads.artifact._figures import plotted
 from twoheads.book.figures import FigureNotebook, figures
 from twoheads.errors import InputError
 
@@ -38,7 +39,7 @@ def idle_parameters(figure, small):
             data, styles = draw({**small, name: value}, lambda *arguments: None)
         except InputError:
             return False
-        return styles != base[1] or tidy.difference(base[0], data)
+        return styles != base[1] or table_difference(base[0], data)
 
     base = draw(small, plots.publish)
     return [

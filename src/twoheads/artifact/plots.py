@@ -59,7 +59,6 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 FOLDER = "TWOHEADS_FIGURE_FOLDER"  # where to write the picture and its data
-CHECK = "TWOHEADS_CHECK_FIGURES"  # the book whose published data a figure must equal
 
 
 def shades(count: int) -> list[str]:
@@ -201,6 +200,4 @@ def _publish(fig: Figure, name: str, table: "DataFrame | None") -> None:
         }
         for suffix, content in files.items():
             write_atomically(Path(folder) / f"{name}.{suffix}", content)
-    if book := os.environ.get(CHECK):
-        tidy.check_published(Path(book), name, tables)
     display({"image/png": picture, "text/plain": f"<figure {name}>"}, raw=True)

@@ -5,10 +5,8 @@ import json
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib import metadata
-from multiprocessing import get_context
 from pathlib import Path
 
 import nbformat
@@ -40,7 +38,7 @@ def surroundings(book: Path) -> str:
     """A digest of the package's source, the data, Python and every installed library."""
     data = book / "data"
     read = (file for file in data.rglob("*") if file.parent != data / "figures")
-    libraries = sorted(f"{each.name} {each.version}" for each in metadata.distributions())
+    libraries = sorted({f"{each.name} {each.version}" for each in metadata.distributions()})
     source = contents(PACKAGE, PACKAGE.rglob("*.py"))
     parts = [(part, paths.title(part)) for part in paths.PARTS]
     return digest(source, contents(data, read), libraries, sys.version, parts)
@@ -53,8 +51,7 @@ def _code(notebook: NotebookNode) -> list[NotebookNode]:
 def _run(name: str, notebook: NotebookNode, entry: Path) -> None:
     """An entry is whole once it holds its notebook, which is written last."""
     shutil.rmtree(entry, ignore_errors=True)
-    environment = {plots.FOLDER: str(entry / "figures"), plots.CHECK: ""}
-    environment[experiment.PUBLISHED_ONLY] = "1"
+    environment = {plots.FOLDER: str(entry / "figures"), experiment.PUBLISHED_ONLY: "1"}
     done = notebooks.execute(notebook, name, environment=environment)
     write_atomically(entry / "notebook.ipynb", nbformat.writes(done))
 
@@ -73,7 +70,7 @@ def execute(
     stale = [name for name, entry in entries.items() if not (entry / "notebook.ipynb").exists()]
     warn(f"Running {len(stale)} of {len(sources)} notebooks.")
     if stale:
-        pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+        pool = ThreadPoolExecutor(workers)  # each thread only waits for its kernel
         try:
             with progress_bar("Notebooks", len(stale)) as advance:
                 # The ledger's page is the slowest, and it is nearest the top.
@@ -82,8 +79,6 @@ def execute(
                 for run in as_completed(runs):
                     run.result()
                     advance(1)
-        except BrokenProcessPool as error:
-            raise RunError("A worker died, perhaps out of memory. Try fewer --jobs.") from error
         finally:
             pool.shutdown(cancel_futures=True)
             if changed := surroundings(book) != around:

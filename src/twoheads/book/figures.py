@@ -127,7 +127,7 @@ class FigureNotebook:
         from twoheads.artifact._figures.look import Look
         from twoheads.book import notebooks
 
-        environment = {plots.FOLDER: str(out.resolve()), plots.CHECK: ""}
+        environment = {plots.FOLDER: str(out.resolve())}
         environment |= {experiment.PUBLISHED_ONLY: "", **(look or Look()).environment()}
         environment["TWOHEADS_CACHE"] = str(paths.cache_folder().resolve())
 

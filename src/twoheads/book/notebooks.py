@@ -1,8 +1,6 @@
 """Run a notebook with papermill, and leave nothing in it that changes from run to run."""
 
-import json
 import logging
-import os
 import re
 import sys
 import tempfile
@@ -11,42 +9,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from twoheads import progress
+from twoheads.book import kernels
 from twoheads.errors import InputError, RunError
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-# A TCP port is chosen before the kernel binds it, and another process can take it in between.
-# Sockets in a private folder have no such race. Their paths must be short, whatever TMPDIR is.
-SOCKET_FILES = "/tmp" if os.name == "posix" else None
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
-
-def _kernel_manager(
-    environment: Mapping[str, str], folder: Path, log: IO[bytes]
-) -> type[AsyncKernelManager]:
-    """A kernel of this very Python, whatever "python3" means to the user's Jupyter."""
-
-    class Manager(AsyncKernelManager):
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=[*argv, "--log-level=CRITICAL"], language="python")
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            if SOCKET_FILES:
-                self.transport, self.ip, self.cache_ports = "ipc", str(folder / "kernel"), False
-            options |= {"env": dict(environment), "cwd": folder / "work", "stderr": log}
-            await super().start_kernel(**options)
-
-    return Manager
 
 
 @contextmanager
@@ -114,25 +87,20 @@ def execute(
     """Run a notebook in an empty folder, without the reader's IPython and matplotlib settings."""
     for logger in ("papermill", "traitlets"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
-    with tempfile.TemporaryDirectory(dir=SOCKET_FILES) as temporary:
+    with tempfile.TemporaryDirectory(dir=kernels.SOCKET_FILES) as temporary:
         folder = Path(temporary)
-        source, relay, log = folder / "source.ipynb", folder / "progress", folder / "log"
-        (folder / "work").mkdir()
-        nbformat.write(notebook, source)
-        variables = {**dict.fromkeys(_THREADS, "1"), **os.environ, progress.RELAY: str(relay)}
-        variables |= {"IPYTHONDIR": str(folder / "ipython"), "MATPLOTLIBRC": os.devnull}
-        variables = {k: v for k, v in {**variables, **(environment or {})}.items() if v}
+        variables = {progress.RELAY: str(folder / "progress"), **(environment or {})}
         try:
-            with _relayed(relay), log.open("wb") as errors:
+            with _relayed(folder / "progress"):
                 return papermill.execute_notebook(
-                    source,
+                    notebook,
                     None,
                     dict(parameters or {}),
                     kernel_name=KERNEL["name"],
                     progress_bar=False,
                     start_timeout=120,
                     shutdown_kernel="immediate",
-                    kernel_manager_class=_kernel_manager(variables, folder, errors),
+                    kernel_manager_class=kernels.manager(variables, folder),
                 )
         except papermill.PapermillExecutionError as error:
             cause = _one_line(error.evalue)
@@ -143,13 +111,6 @@ def execute(
         except DeadKernelError as error:
             raise RunError(f"The kernel of {name} died; memory may have run out.") from error
         except Exception as error:
-            said = log.read_text(errors="replace").strip().splitlines()
+            said = (folder / "log").read_text(errors="replace").strip().splitlines()
             cause = _one_line(said[-1] if said else error)
             raise RunError(f"The kernel of {name} could not run: {cause}") from error
-
-
-def check_executed(path: Path) -> None:
-    """Fail for a notebook that never ran, which nbval would pass."""
-    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
-    if [cell["execution_count"] for cell in cells] != list(range(1, len(cells) + 1)):
-        raise RunError(f"{path.name} was not run from top to bottom. Run `twoheads book --update`.")
