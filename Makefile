@@ -14,11 +14,13 @@ pdf: .venv/ready
 	$(BIN)/twoheads book --pdf $(ARGS)
 
 test: .venv/ready
-	$(PYTEST) --dist worksteal -m "not site and not release" --doctest-modules src tests
+	$(PYTEST) --dist worksteal -m "not site and not release" --ignore tests/notebooks \
+		--doctest-modules src tests
 	$(MAKE) test-notebooks
 
+# This runs the notebooks into the cache of `make book`, which then runs none again.
 test-notebooks: .venv/ready
-	$(PYTEST) --dist loadscope --nbval --nbval-current-env chapters
+	$(BIN)/pytest -q tests/notebooks
 
 test-site: book
 	$(PYTEST) --dist worksteal -m "site and not release" tests
@@ -28,7 +30,7 @@ test-release: pdf
 
 # The first needs transformers. The rest take minutes, mostly in the book's own computations.
 LOCKED_ONLY := markov/test_probe test_claims test_figure_tables book/test_parameters \
-	book/test_cache released/test_programs
+	book/test_cache notebooks/test_outputs released/test_programs
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from twoheads.artifact import experiment, paths, plots
 from twoheads.artifact.outputs import write_atomically
-from twoheads.book import notebooks
+from twoheads.book import kernels, notebooks
 from twoheads.errors import RunError
 from twoheads.progress import progress_bar, warn
 
@@ -48,11 +48,11 @@ def _code(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def _run(name: str, notebook: NotebookNode, entry: Path) -> None:
+def _run(name: str, notebook: NotebookNode, entry: Path, start: object) -> None:
     """An entry is whole once it holds its notebook, which is written last."""
     shutil.rmtree(entry, ignore_errors=True)
     environment = {plots.FOLDER: str(entry / "figures"), experiment.PUBLISHED_ONLY: "1"}
-    done = notebooks.execute(notebook, name, environment=environment)
+    done = notebooks.execute(notebook, name, environment=environment, start=start)
     write_atomically(entry / "notebook.ipynb", nbformat.writes(done))
 
 
@@ -70,12 +70,13 @@ def execute(
     stale = [name for name, entry in entries.items() if not (entry / "notebook.ipynb").exists()]
     warn(f"Running {len(stale)} of {len(sources)} notebooks.")
     if stale:
+        start = kernels.warm() if len(stale) > 2 else kernels.FRESH
         pool = ThreadPoolExecutor(workers)  # each thread only waits for its kernel
         try:
             with progress_bar("Notebooks", len(stale)) as advance:
                 # The ledger's page is the slowest, and it is nearest the top.
                 stale.sort(key=lambda name: name.count("/"))
-                runs = [pool.submit(_run, name, sources[name], entries[name]) for name in stale]
+                runs = [pool.submit(_run, n, sources[n], entries[n], start) for n in stale]
                 for run in as_completed(runs):
                     run.result()
                     advance(1)

@@ -1,8 +1,4 @@
-"""Jupyter kernels of this very Python, each a new process that starts with its libraries loaded.
-
-Importing them takes longer than most notebooks run. So on Linux, where that is safe, kernels are
-forked from one process that has imported the libraries and done nothing else.
-"""
+"""Jupyter kernels of this very Python, each in a new process."""
 
 import gc
 import multiprocessing
@@ -11,7 +7,6 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from multiprocessing import forkserver
 from pathlib import Path
 from typing import Any
@@ -25,17 +20,20 @@ from jupyter_client.provisioning import LocalProvisioner
 # A TCP port is chosen before the kernel binds it, and another process can take it in between.
 # Sockets in a private folder have no such race. Their paths must be short, whatever TMPDIR is.
 SOCKET_FILES = "/tmp" if os.name == "posix" else None
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-LIBRARIES = "ipykernel.kernelapp matplotlib.figure networkx pandas scipy.stats torch typer"
-_STARTING = threading.Lock()
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_LIBRARIES = "ipykernel.kernelapp matplotlib.figure pandas scipy.stats torch._dynamo typer"
+FRESH = multiprocessing.get_context("spawn")
 
 
-@cache
-def _processes() -> Any:
+def warm() -> Any:
+    """A way to start many kernels. Importing the libraries takes longer than most notebooks run.
+
+    So where that is safe, each is forked from one process that has imported them and done no more.
+    """
     if sys.platform != "linux":
-        return multiprocessing.get_context("spawn")
-    forkserver.set_forkserver_preload(LIBRARIES.split())
-    with patch.dict(os.environ, ONE_THREAD | os.environ), patch("tempfile.tempdir", SOCKET_FILES):
+        return FRESH
+    forkserver.set_forkserver_preload(_LIBRARIES.split())
+    with patch.dict(os.environ, _ONE_THREAD | os.environ), patch("tempfile.tempdir", SOCKET_FILES):
         forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
 
@@ -55,7 +53,7 @@ def _serve(arguments: list[str], environment: Mapping[str, str], folder: Path) -
     os.dup2(os.open(folder / "log", os.O_WRONLY), 2)
     os.chdir(folder / "work")
     os.environ.clear()
-    os.environ.update({**ONE_THREAD, **environment, "IPYTHONDIR": str(folder / "ipython")})
+    os.environ.update({**_ONE_THREAD, **environment, "IPYTHONDIR": str(folder / "ipython")})
     import matplotlib
     from ipykernel.kernelapp import IPKernelApp
 
@@ -70,19 +68,17 @@ def _serve(arguments: list[str], environment: Mapping[str, str], folder: Path) -
     IPKernelApp.launch_instance(arguments)
 
 
-def manager(environment: Mapping[str, str], folder: Path) -> type[AsyncKernelManager]:
+def manager(environment: Mapping[str, str], folder: Path, start: Any) -> type[AsyncKernelManager]:
     """The manager of one kernel, which keeps its files in ``folder`` and its errors in ``log``."""
     (folder / "work").mkdir()
     (folder / "log").touch()
-    with _STARTING:
-        processes = _processes()
 
     class Provisioner(LocalProvisioner):
         process: Any
 
         async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
             given = (cmd, {**os.environ, **environment}, folder)
-            self.process = processes.Process(target=_serve, args=given)
+            self.process = start.Process(target=_serve, args=given)
             self.process.start()
             return self.connection_info
 

@@ -83,6 +83,7 @@ def execute(
     name: str,
     parameters: Mapping[str, Any] | None = None,
     environment: Mapping[str, str] | None = None,
+    start: Any = kernels.FRESH,
 ) -> nbformat.NotebookNode:
     """Run a notebook in an empty folder, without the reader's IPython and matplotlib settings."""
     for logger in ("papermill", "traitlets"):
@@ -100,7 +101,7 @@ def execute(
                     progress_bar=False,
                     start_timeout=120,
                     shutdown_kernel="immediate",
-                    kernel_manager_class=kernels.manager(variables, folder),
+                    kernel_manager_class=kernels.manager(variables, folder, start),
                 )
         except papermill.PapermillExecutionError as error:
             cause = _one_line(error.evalue)
