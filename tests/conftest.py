@@ -1,12 +1,10 @@
 import io
 import os
 import sys
-from functools import cache
 from types import SimpleNamespace
 
 import pytest
 
-from twoheads.artifact.ledger import Claim
 from twoheads.cli import main
 
 
@@ -14,18 +12,6 @@ from twoheads.cli import main
 def own_cache(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TWOHEADS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
-
-
-@pytest.fixture(autouse=True, scope="session")
-def published_claims_are_measured_once():
-    evaluate, once = Claim.evaluate, cache(Claim.evaluate)
-
-    def remembered(claim, *source):
-        return evaluate(claim, *source) if source else dict(once(claim))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Claim, "evaluate", remembered)
-        yield
 
 
 @pytest.fixture

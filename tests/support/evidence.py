@@ -1,5 +1,7 @@
 """What every claim's one test checks, and the means to hand a claim other models or runs."""
 
+import functools
+import os
 from dataclasses import dataclass, field, replace
 from unittest import mock
 
@@ -7,6 +9,7 @@ import pandas as pd
 
 from twoheads.artifact import ledger, paths
 from twoheads.artifact.experiment import AS_PUBLISHED, Experiment, Source
+from twoheads.book import build, cache
 
 WORDS = 70  # the most that a chapter's box may hold
 
@@ -29,6 +32,18 @@ def altered(experiment, **changes):
     return Altered(experiment=experiment, changes=changes)
 
 
+@functools.cache
+def shared_ledger():
+    """The environment in which each claim is measured once, for the tests and the notebooks."""
+    folder = paths.ROOT / "_build" / build.WORK / "notebooks"
+    return {ledger.MEASURED: str(cache.measured(cache.surroundings(paths.ROOT), folder))}
+
+
+def published(name):
+    with mock.patch.dict(os.environ, shared_ledger()):
+        return ledger.find(name).evaluate()
+
+
 def check(name, *, from_table, broken=(), right=None):
     """The claim follows from its figure's table, fails when it should, and passes when it should.
 
@@ -36,8 +51,7 @@ def check(name, *, from_table, broken=(), right=None):
     keywords of the claim's ``measure``. A supported claim has passed already, and needs no
     ``right``.
     """
-    claim = ledger.find(name)
-    entry = claim.evaluate()
+    claim, entry = ledger.find(name), published(name)
 
     def verdict(source=AS_PUBLISHED, **stand_ins):
         return claim.entry(claim.measure(source, **stand_ins))["verdict"]

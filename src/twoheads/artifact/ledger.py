@@ -2,16 +2,21 @@
 
 import json
 import math
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, get_args
+
+from filelock import FileLock
 
 from twoheads.artifact import registry
 from twoheads.artifact._verdicts import Check, Estimate, Verdict
 from twoheads.artifact._verdicts import verdict as _rule
 from twoheads.artifact.experiment import AS_PUBLISHED, Source
+from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.paths import DATA, PARTS
 
 __all__ = [
@@ -28,6 +33,7 @@ __all__ = [
     "withdrawn",
 ]
 
+MEASURED = "TWOHEADS_MEASURED"  # set by a build: a folder in which its pages share each entry
 Facts = dict[str, Any]
 Entry = dict[str, Any]
 #: What a verdict is a verdict on, by the claim's ``source``.
@@ -82,7 +88,13 @@ class Claim:
 
     def evaluate(self, source: Source = AS_PUBLISHED) -> Entry:
         """Measure now, and return the claim's entry in the ledger."""
-        return self.entry(self.measure(source))
+        if source is not AS_PUBLISHED or not os.environ.get(MEASURED):
+            return self.entry(self.measure(source))
+        path = Path(os.environ[MEASURED], f"{self.id}.json")
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                write_atomically(path, json.dumps(self.entry(self.measure(source))))
+        return json.loads(path.read_bytes())
 
     def entry(self, facts: Facts) -> Entry:
         """The claim's entry in the ledger, given what was measured."""

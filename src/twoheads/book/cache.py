@@ -12,7 +12,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from twoheads.artifact import experiment, paths, plots
+from twoheads.artifact import experiment, ledger, paths, plots
 from twoheads.artifact.outputs import write_atomically
 from twoheads.book import kernels, notebooks
 from twoheads.errors import RunError
@@ -44,14 +44,20 @@ def surroundings(book: Path) -> str:
     return digest(source, contents(data, read), libraries, sys.version, parts)
 
 
+def measured(around: str, folder: Path) -> Path:
+    """Where the notebooks share the ledger's entries, so that each claim is measured once."""
+    return folder / digest(around, "ledger")
+
+
 def _code(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def _run(name: str, notebook: NotebookNode, entry: Path, start: object) -> None:
+def _run(name: str, notebook: NotebookNode, entry: Path, claims: Path, start: object) -> None:
     """An entry is whole once it holds its notebook, which is written last."""
     shutil.rmtree(entry, ignore_errors=True)
     environment = {plots.FOLDER: str(entry / "figures"), experiment.PUBLISHED_ONLY: "1"}
+    environment[ledger.MEASURED] = str(claims)
     done = notebooks.execute(notebook, name, environment=environment, start=start)
     write_atomically(entry / "notebook.ipynb", nbformat.writes(done))
 
@@ -65,7 +71,8 @@ def execute(
         name: folder / digest(around, name, [cell.source for cell in _code(notebook)])
         for name, notebook in sources.items()
     }
-    for unused in {*folder.glob("*")} - {*entries.values()}:
+    claims = measured(around, folder)
+    for unused in {*folder.glob("*")} - {*entries.values(), claims}:
         shutil.rmtree(unused)
     stale = [name for name, entry in entries.items() if not (entry / "notebook.ipynb").exists()]
     warn(f"Running {len(stale)} of {len(sources)} notebooks.")
@@ -76,7 +83,7 @@ def execute(
             with progress_bar("Notebooks", len(stale)) as advance:
                 # The ledger's page is the slowest, and it is nearest the top.
                 stale.sort(key=lambda name: name.count("/"))
-                runs = [pool.submit(_run, n, sources[n], entries[n], start) for n in stale]
+                runs = [pool.submit(_run, n, sources[n], entries[n], claims, start) for n in stale]
                 for run in as_completed(runs):
                     run.result()
                     advance(1)
