@@ -1,6 +1,7 @@
 """Saved models come back whole, and a damaged file is named."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -97,3 +98,28 @@ def test_a_refused_save_leaves_the_old_file(saved):
     with pytest.raises(RunError, match="Cannot write"):
         twoheads.save(selection.two_heads(3), saved / "inside")
     assert saved.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
+def test_saving_goes_through_a_link_and_keeps_the_mode(saved):
+    saved.chmod(0o600)
+    (link := saved.with_name("latest")).symlink_to(saved.name)
+    twoheads.save(selection.two_heads(5), link)
+    assert link.is_symlink() and twoheads.load(saved).vertices == 5
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_killed_save_leaves_the_old_file_and_nothing_hidden_or_for_good(saved):
+    other = selection.two_heads(5)
+    if (child := os.fork()) == 0:
+        try:
+            os.fsync = lambda _: os._exit(9)  # no cleanup runs, as after a kill
+            twoheads.save(other, saved)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+    assert twoheads.load(saved).vertices == 3 and not list(saved.parent.glob(".*"))
+    twoheads.save(other, saved)
+    assert list(saved.parent.iterdir()) == [saved] and twoheads.load(saved).vertices == 5

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from twoheads import InputError, markov, selection
+from twoheads.errors import RunError
 
 TASK = selection.endpoint_task(selection.cycle(3))
 SHAPE = selection.Architecture(2, 4, True, True, True, mlp=3, untied=True, output_bias=True)
@@ -47,13 +48,20 @@ def test_seeds_are_counted_or_listed_and_a_dtype_is_named_or_given(train):
     "bad",
     [
         *({"seeds": seeds} for seeds in (0, True, 2.0, "12", None, [], [1, -1], [0.5], [[0]])),
-        *({"dtype": dtype} for dtype in ("flaot32", torch.int64, None)),
+        *({"dtype": dtype} for dtype in ("flaot32", torch.int64, 0)),
     ],
     ids=str,
 )
 def test_bad_seeds_and_dtypes_get_one_line(train, bad):
     with pytest.raises(InputError, match=rf"\A.*{next(iter(bad))}.*\Z"):
         train(**bad)
+
+
+def test_a_stack_in_which_no_weight_moved_is_an_error():
+    with pytest.raises(RunError, match="No weight moved"):
+        selection.train(TASK, selection.Architecture(), steps=2, rate=1e-30)
+    with pytest.raises(RunError, match="No weight moved"):
+        markov.train(markov.Recipe(1, 3, 5, steps=1, rate=1e-60))
 
 
 def test_a_first_seed_goes_with_a_count_only():
@@ -82,8 +90,6 @@ def test_a_stack_indexes_as_a_list_of_copies(stack):
 
 
 def doubled(output):
-    if isinstance(output, selection.Activations):
-        return selection.Activations(**doubled(vars(output)))
     if isinstance(output, dict):
         return {name: doubled(each) for name, each in output.items()}
     return tuple(map(doubled, output)) if isinstance(output, tuple) else 2 * output

@@ -11,6 +11,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 RELAY = "TWOHEADS_PROGRESS_FILE"  # a kernel appends its progress here for the command to show
+Advance = Callable[[float], None]  # takes the amount of work just done
+
+
+def unseen(amount: float) -> None:
+    """The :data:`Advance` of work that nobody watches."""
 
 
 def warn(message: str) -> None:
@@ -22,7 +27,7 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Callable[[float], None]]:
+def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Advance]:
     """Yield a function that takes the amount of work just done.
 
     A terminal gets a live bar. A log or a notebook gets a line at most every five seconds.
@@ -48,7 +53,7 @@ def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Calla
             warn(f"{title}: [{'#' * round(20 * share):-<20}] {share:.0%}, {left}")
 
     if not shown:
-        yield lambda amount: None
+        yield unseen
     elif live:
         with bar:
             yield advance

@@ -16,7 +16,7 @@ from twoheads.markov.constructions.checks import (
     rounded,
 )
 from twoheads.markov.constructions.kinds import paper_parameters
-from twoheads.markov.inspection.circuits import noise_losses, pattern, rescore
+from twoheads.markov.inspection.circuits import pattern
 from twoheads.markov.training import loop as training
 
 
@@ -58,19 +58,6 @@ def test_the_bits_of_add_one_are_those_of_its_own_rule():
     bits = bits_needed(case, build)
     few, enough = (case.errors(build, bits=b).max() for b in (bits - 1, bits))
     assert enough <= 1 / 32 < few
-
-
-def test_the_stored_curves_end_where_the_stored_weights_score():
-    run = experiments.trained(order=3, optimiser="adam", **experiments.RETUNED["Adam alone"])
-    assert rescore(run) == pytest.approx(run.gap_fraction, rel=1e-3)
-
-
-def test_under_noise_each_seed_can_have_sequences_of_its_own():
-    run = experiments.trained(order=3)
-    shared, own = (noise_losses(run, [0.0, 0.3], 8, shared=flag) for flag in (True, False))
-    assert own["model"][:, 0] == pytest.approx(shared["model"][:, 0])
-    assert own["laplace"][:, 0] == pytest.approx(shared["laplace"])
-    assert len(set(own["laplace"][0])) == len(run.seeds)
 
 
 @pytest.mark.parametrize("table", ["keys", "values"])

@@ -7,7 +7,8 @@ import torch
 from twoheads.errors import InputError
 from twoheads.markov import Stream, compare, construct
 from twoheads.markov.constructions.checks import all_sequences, errors, planted, planted_case
-from twoheads.markov.constructions.kinds import KINDS, cosine_gap, highest_order, total_weight
+from twoheads.markov.constructions.kinds import highest_order
+from twoheads.markov.constructions.windows import KINDS, cosine_gap, total_weight
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

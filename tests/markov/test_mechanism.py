@@ -9,9 +9,9 @@ import pytest
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, construct, laplace, patch, sample_chains, train
 from twoheads.markov.experiments import FURTHER, HIGHER, REDUCED, TRAINING, stored, trained
-from twoheads.markov.inspection.circuits import rescore
 from twoheads.markov.mechanism import carried, patched_gaps, preference
 from twoheads.markov.task.counting import divergence
+from twoheads.markov.task.scoring import evaluate
 from twoheads.markov.training.loop import batches
 from twoheads.markov.training.recipe import initialise
 
@@ -100,10 +100,14 @@ def test_stored_has_every_seed_of_the_plain_recipe():
     assert len(set(seeds)) == len(seeds) == sum(job.get("seeds", 5) for job in plain)
 
 
-@pytest.mark.parametrize("job", [REDUCED["blind to content"], REDUCED["attention only"]])
+@pytest.mark.parametrize(
+    "job",
+    [REDUCED["blind to content"], REDUCED["attention only"], {"order": 3, "optimiser": "adam"}],
+)
 def test_stored_weights_give_the_stored_gap(job):
     run = trained(**job)
-    np.testing.assert_allclose(rescore(run), run.gap_fraction, rtol=1e-3)
+    again = evaluate(run.model[-1], order=3, seed=run.seeds[-1])
+    assert again.gap_fraction == pytest.approx(run.gap_fraction[-1], rel=1e-3)
 
 
 def test_order_five_is_trained_on_sampled_symbols():

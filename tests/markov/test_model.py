@@ -5,6 +5,7 @@ from scipy.special import softmax
 
 from twoheads.errors import InputError
 from twoheads.markov import Architecture, Layer, Transformer, construct
+from twoheads.markov.constructions.kinds import ALL_KINDS
 
 LAYERS = (Layer(2, "both", 2), Layer(1, "keys", 0), Layer(3, "values", 1), Layer(1, "none", 3))
 
@@ -59,6 +60,21 @@ def test_the_future_changes_nothing(kind):
     for n in range(1, 9):
         other = np.concatenate([tokens[:, :n], (tokens[:, n:] + 1) % 3], axis=1)
         np.testing.assert_array_equal(model.predict(other)[:, :n], model.predict(tokens)[:, :n])
+
+
+@pytest.mark.parametrize("kind", ALL_KINDS)
+def test_calling_a_construction_gives_logits(kind):
+    model, tokens = construct(1, 3, 9, kind=kind), torch.tensor([[0, 1, 0, 1, 0, 0]])
+    law = model(tokens).softmax(-1)[0, -1]
+    expected = [2 / 6, 3 / 6, 1 / 6] if kind == "add-one" else [1 / 3, 2 / 3, 0]
+    assert law.tolist() == pytest.approx(expected, abs=1e-8)
+    law[0].backward()
+    assert model.readout.grad.isfinite().all()
+
+
+def test_a_construction_with_no_answer_rules_nothing_out():
+    blank = Transformer(Architecture(3, 9, 5, LAYERS, standard=False))
+    assert blank(torch.tensor([[0, 1]])).tolist() == [[[0, 0, 0]] * 2]
 
 
 def test_each_copy_of_a_stack_is_a_model_of_its_own():

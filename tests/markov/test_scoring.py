@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import zlib
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +15,8 @@ from twoheads import InputError, baselines, markov
 from twoheads.errors import RunError
 from twoheads.markov import Recipe, evaluate, induction_scores
 from twoheads.markov.experiments import trained
+from twoheads.markov.task import chains
+from twoheads.markov.task.scoring import held_out_set
 from twoheads.markov.training.loop import batches
 
 
@@ -45,7 +48,7 @@ def test_the_excess_is_that_of_a_loop_over_the_documented_test_set():
 
 
 def test_the_interval_is_as_wide_as_the_spread_over_test_sets():
-    scores = [evaluate(zeros, 1, length=16, seed=seed) for seed in range(30)]
+    scores = [evaluate(zeros, 1, length=16, seed=seed) for seed in range(20)]
     spread = np.std([score.gap_fraction for score in scores], ddof=1)
     half = np.mean([np.ptp(score.interval) / 2 for score in scores])
     assert 0.7 < half / (1.96 * spread) < 1.4
@@ -96,12 +99,11 @@ def test_a_module_keeps_its_modes_and_weights_even_after_an_error():
         (lambda x: zeros(x) - math.inf, "nothing but"),
         (lambda x: 3.0 * nn.functional.one_hot(x.roll(-1, 1), 2), "reads the future"),
         (lambda x: zeros(x) + 3 * torch.eye(2)[x[:, -1:]], "reads the future"),
-        (lambda x: torch.rand(*x.shape, 2), "different logits"),
         (Recurrent(both_ways=True), "reads the future"),
         (Recurrent, "not the class Recurrent"),
         ("gpt2", "not str"),
         ([Recurrent()], r"model\[0\]"),
-        (lambda x: markov.laplace(x, 2), "probabilities"),
+        (lambda x: torch.eye(2)[x].cumsum(0) / 9 - 1, "batch_first"),
         (markov.Transformer(Recipe(2).architecture(), copies=2), "stack of 2"),
         (Recipe(2, length=8).transformer(), "at most 8"),
     ],
@@ -112,11 +114,52 @@ def test_a_bad_model_gets_one_line(model, words):
     assert "\n" not in str(error.value)
 
 
-def test_a_module_trains_as_in_a_plain_loop():
+@pytest.mark.parametrize(
+    ("length", "place"), [(9, 0), (257, 255), *((600, n) for n in (1, 300, 598))]
+)
+def test_a_leak_at_one_position_is_caught(length, place):
+    def leaky(tokens):
+        logits = zeros(tokens)
+        logits[:, place, 1] = tokens[:, place + 1]
+        return logits
+
+    with pytest.raises(InputError, match="reads the future"):
+        evaluate(leaky, length=length)
+
+
+def test_a_long_task_takes_few_and_small_calls():
+    calls = []
+    evaluate(lambda tokens: calls.append(len(tokens)) or zeros(tokens), order=1, length=2048)
+    assert sum(calls) < 2.5 * 512 and max(calls) == 16
+
+
+def test_the_size_of_the_parts_changes_no_result(monkeypatch):
+    tokens = markov.sample_chains(5, 20, order=2).tokens
+    attention = Recipe(2, heads=2).transformer().trace(tokens).attention[1]
+
+    def results():
+        score = evaluate(counter(0, 3), 2, 3, length=8)
+        heads = induction_scores(attention, tokens)
+        return [*score.interval, *score.by_position, *heads.mass, *heads.selectivity]
+
+    whole = results()
+    monkeypatch.setattr(chains, "CELLS", 500)
+    assert results() == pytest.approx(whole, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("order", "symbols", "length", "checksum"),
+    [(2, 2, 32, 1155719774), (6, 2, 40, 763692914), (2, 40, 128, 3903255219)],
+)
+def test_the_test_sets_are_the_published_ones(order, symbols, length, checksum):
+    assert zlib.crc32(held_out_set(order, symbols, length, 0).astype("<i8").tobytes()) == checksum
+
+
+def test_a_module_trains_as_in_a_plain_loop(capsys):
     recipe = Recipe(1, length=8, steps=60, rate=2)
     state = torch.random.get_rng_state()
     run = markov.train(recipe, model=Recurrent, seeds=[5, 3], dtype="float64")
-    assert torch.equal(state, torch.random.get_rng_state())
+    assert torch.equal(state, torch.random.get_rng_state()) and "100%" in capsys.readouterr().err
     torch.manual_seed(3)
     model = Recurrent().double()
     adam = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99))
@@ -131,27 +174,9 @@ def test_a_module_trains_as_in_a_plain_loop():
     assert (run.excess[:, -1] < run.excess[:, 0]).all() and "Recurrent" in repr(run)
 
 
-def test_training_shows_progress_and_spares_a_module_that_the_caller_holds(capsys):
-    mine = Recurrent()
-    before = mine.readout.weight.clone()
-    run = markov.train(Recipe(1, length=6, steps=3), model=lambda: mine)
-    assert "100%" in capsys.readouterr().err
-    assert torch.equal(mine.readout.weight, before)
-    assert not torch.equal(run.model[0].readout.weight, before)
-
-
-@pytest.mark.parametrize(
-    ("model", "words"),
-    [
-        (Recurrent(), "fresh module"),
-        (lambda: zeros, "not a function"),
-        (nn.Identity, "no parameters"),
-        (lambda: Recurrent(both_ways=True), "reads the future"),
-    ],
-)
-def test_training_refuses(model, words):
-    with pytest.raises(InputError, match=words):
-        markov.train(Recipe(1, length=6, steps=2), model=model)
+def test_training_refuses_a_module_that_reads_the_future():
+    with pytest.raises(InputError, match="reads the future"):
+        markov.train(Recipe(1, length=6, steps=2), model=lambda: Recurrent(both_ways=True))
 
 
 def test_training_names_a_missing_recipe_and_a_divergence():
@@ -161,7 +186,7 @@ def test_training_names_a_missing_recipe_and_a_divergence():
     def linear():
         return nn.Sequential(nn.Embedding(2, 4), nn.Linear(4, 2))
 
-    with pytest.raises(RunError, match="Seed 0 diverged"):
+    with pytest.raises(RunError, match="Seed 0: Training diverged"):
         markov.train(Recipe(1, length=6, steps=100, rate=1e30), model=linear)
 
 

@@ -7,7 +7,7 @@ import torch
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, Transformer, construct, laplace, train, two_stage
 from twoheads.markov.experiments.functions import pack, unpack
-from twoheads.markov.inspection.circuits import circuit, lag_profile
+from twoheads.markov.inspection.circuits import circuit, lag_profile, noise_losses
 from twoheads.markov.training.descent import reduced_model
 from twoheads.markov.training.loop import Trained, batches
 from twoheads.markov.training.muon import Muon
@@ -68,6 +68,17 @@ def test_the_circuit_measures_are_ideal_on_the_construction():
     assert found["lags"][0] == pytest.approx(np.array([0, 1, 3, 9, 0, 0, 0, 0, 0]) / 13)
     assert found["mass"] == pytest.approx([1])
     assert lag_profile(np.eye(12)[None], 2).tolist() == [1, 0]
+
+
+def test_under_noise_each_seed_has_its_own_sequences_and_any_model_is_scored():
+    counters = [lambda tokens: np.log(laplace(tokens, 2))] * 2
+    run = Trained(TINY, (0, 1), counters, *np.ones((3, 1, 1)))
+    found = noise_losses(run, [0.0, 0.3, 1.0], count=64)
+    assert found["model"].shape == (3, 2) and found["model"] == pytest.approx(found["laplace"])
+    assert found["model"][0, 0] != found["model"][0, 1]
+    assert found["model"][0].max() < np.log(2) < found["model"][2].min()
+    with pytest.raises(InputError, match="leave shared out"):
+        noise_losses(run, [0.0], shared=True)
 
 
 def test_the_reduced_model_at_its_optimum_is_the_construction():

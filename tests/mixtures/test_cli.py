@@ -3,9 +3,11 @@ import subprocess
 import sys
 
 import pytest
+from threadpoolctl import ThreadpoolController
 
 from twoheads.book.playgrounds.mixtures import export
 from twoheads.mixtures import run_flow
+from twoheads.mixtures.flow.readout import ReadoutField
 
 
 def test_json_is_the_run_that_python_gives(cli):
@@ -22,6 +24,21 @@ def test_text_gives_an_account_of_each_stage(cli):
     out = cli("flow", "--components", 2, "--width", "inf").out
     for words in ("m = ∞", "Stage 1, readouts", "Stage 2, attention", "Δ = 0.00817", "Learned"):
         assert words in out
+
+
+def test_a_large_flow_shows_progress_and_runs_on_one_thread(cli, monkeypatch):
+    threads, jacobian = set(), ReadoutField.jacobian
+
+    def watched(field, state):
+        threads.update(pool["num_threads"] for pool in blas.info())
+        return jacobian(field, state)
+
+    monkeypatch.setattr(ReadoutField, "jacobian", watched)
+    blas = ThreadpoolController().select(user_api="blas")
+    with blas.limit(limits=2):
+        result = cli("flow", "--components", 12, "--width", "inf", "--t2", 1, "--json")
+        assert {pool["num_threads"] for pool in blas.info()} == {2}
+    assert threads == {1} and "100%" in result.err and json.loads(result.out)["admissible"]
 
 
 def test_an_inadmissible_duration_runs_with_a_notice(cli):

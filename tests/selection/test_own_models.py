@@ -17,7 +17,7 @@ def reader():
 
 def test_a_callable_scores_as_the_model_that_it_wraps():
     model = selection.one_head(range(4))
-    found = selection.correct(lambda tokens: model(tokens).logits[0].detach().numpy(), TASK)
+    found = selection.correct(lambda tokens: model(tokens)[0].detach().numpy(), TASK)
     assert torch.equal(found, selection.correct(model, TASK)) and found.double().mean() == 0.75
     assert selection.accuracy(lambda tokens: torch.zeros(len(tokens), 4), TASK) == 0  # all ties
 
@@ -42,6 +42,15 @@ def test_a_module_trains_as_in_a_plain_loop(capsys):
     torch.testing.assert_close(run.model[1].state_dict(), model.state_dict())
     assert run.history.shape == (4, 2) and run.final[1] == selection.accuracy(model, TASK)
     assert run.best[1] == selection.accuracy(run.best_model[1], TASK) > run.history[0, 1]
+
+
+def test_a_call_gives_logits_that_carry_their_activations():
+    model = selection.Transformer(4, selection.Architecture(2, 5, mlp=3), seeds=2)
+    out, trace = model(TASK.tokens), model.trace(TASK)
+    assert type(out) is torch.Tensor and out.requires_grad and torch.equal(out, trace.logits)
+    for name, expected in vars(trace).items():
+        assert torch.equal(getattr(out, name), expected) and getattr(out, name).requires_grad
+    assert selection.accuracy(lambda tokens: selection.two_heads(4)(tokens), TASK) == 1
 
 
 @pytest.mark.parametrize(

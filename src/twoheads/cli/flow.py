@@ -7,6 +7,8 @@ import typer
 from twoheads.cli.output import emit_json, notice, say
 from twoheads.errors import InputError
 
+SLOW = 12  # components from which a run takes seconds, and shows its progress
+
 
 def _width(text: str) -> float:
     try:
@@ -38,7 +40,15 @@ def command(
     from twoheads.mixtures import run_flow
 
     flow = run_flow(
-        components, _width(width), bias=bias, scale=scale, seed=seed, t1=t1, t2=t2, t3=t3
+        components,
+        _width(width),
+        bias=bias,
+        scale=scale,
+        seed=seed,
+        t1=t1,
+        t2=t2,
+        t3=t3,
+        progress=components >= SLOW,
     )
     if not as_json:
         say(str(flow))

@@ -18,16 +18,13 @@ from twoheads.markov.constructions.checks import (
 )
 from twoheads.markov.constructions.comparison import Comparison, compare, encode
 from twoheads.markov.constructions.kinds import (
-    KINDS,
-    Stream,
     construct,
-    cosine_gap,
     highest_order,
     paper_parameters,
     sharpness,
-    total_weight,
 )
 from twoheads.markov.constructions.spelling import Spelling
+from twoheads.markov.constructions.windows import KINDS, Stream, cosine_gap, total_weight
 from twoheads.markov.inspection.circuits import (
     circuit,
     ideal_attention,

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from twoheads.errors import check_int
+from twoheads.foreign import check_ours
 from twoheads.markov.constructions.checks import all_sequences
 from twoheads.markov.constructions.windows import EXCLUDED
 from twoheads.markov.model import Architecture, Layer, Transformer
@@ -55,6 +56,7 @@ def quiz(bits: ArrayLike, asked: int, order: int = 1) -> np.ndarray:
 
 def answers(model: Transformer, bits: ArrayLike, order: int = 1) -> np.ndarray:
     """The model's probability of a 1 when each slot in turn is asked: ``[..., slot]``."""
+    check_ours(model, Transformer)
     quizzes = [quiz(bits, asked, order) for asked in range(np.shape(bits)[-1])]
     return model.predict(np.stack(quizzes, axis=-2))[..., -1, 1]
 
@@ -64,6 +66,7 @@ def running_sums(model: Transformer, tokens: np.ndarray) -> np.ndarray:
 
     They are in units of the weight that this position gives to itself.
     """
+    check_ours(model, Transformer)
     trace = model.trace(tokens)
     names = list(trace.stream)
     at = names.index(f"attention {len(trace.attention)}")

@@ -1,13 +1,13 @@
 """Three tests of how layer 1 tells layer 2 the context: through its values, or its attention."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from twoheads.errors import InputError, check_int, check_name
-from twoheads.markov.inspection.patching import patch
+from twoheads.foreign import check_ours
+from twoheads.markov.inspection.patching import hooked, patch
 from twoheads.markov.model import Transformer
 from twoheads.markov.task.counting import as_tokens, divergence, laplace
 
@@ -32,6 +32,7 @@ def preference(model: Transformer) -> np.ndarray:
     >>> [preference(construct(3, kind=k)).round(6).tolist() for k in ("one-head", "attention-only")]
     [[1.0, 1.0], [2.0, 2.0]]
     """
+    check_ours(model, Transformer)
     tokens = [[[0, key, query] for key in (0, 1)] for query in (0, 1)]
     weights = model.trace(tokens).attention[0][..., 0, -1, :]
     odds = weights[..., 1] / weights[..., 0]
@@ -49,6 +50,7 @@ def patched_gaps(
 
     With a seed for ``sham``, each patch gives way to a random change of its own size.
     """
+    check_ours(model, Transformer)
     best, lower = (laplace(tokens, k, model.architecture.symbols) for k in (order, order - 1))
     if (gap := divergence(best, lower)) == 0:
         raise InputError("These sequences leave no gap to the order below; give longer ones.")
@@ -71,6 +73,7 @@ def carried(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, np.
     second. ``"sham"`` is that slope for a random change as large as the first, and ``"values"``
     for the twin's values under the sequence's own attention.
     """
+    check_ours(model, Transformer)
     check_int("order", order, 2)
     symbols = model.architecture.symbols
     twins = as_tokens(tokens, symbols).copy()
@@ -86,11 +89,9 @@ def carried(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, np.
 
     whole = change("output")
     parts = {"attention": change("pattern"), "sham": change("pattern", sham=0)}
-    with ExitStack() as hooks:
-        kept: dict[Any, Any] = {}  # the first pass's attention stands in for the later ones'
-        for head in model.blocks[0].heads:
-            hook = head.pattern.register_forward_hook(lambda at, _, new: kept.setdefault(at, new))
-            hooks.enter_context(hook)
+    kept: dict[Any, Any] = {}  # the first pass's attention stands in for the later ones'
+    patterns = [head.pattern for head in model.blocks[0].heads]
+    with hooked(patterns, lambda at, _, new: kept.setdefault(at, new)):
         model.predict(tokens)
         parts["values"] = change("output")
     return {k: (x * whole).sum((-2, -1)) / (whole**2).sum((-2, -1)) for k, x in parts.items()}

@@ -5,6 +5,7 @@ Every parameter may carry a leading axis of independent copies, so that several 
 pass. Shapes below leave that axis out.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self, SupportsIndex
 
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
+from twoheads.devices import check_memory
 from twoheads.errors import InputError, check_int
 from twoheads.markov.task.counting import as_tokens
 from twoheads.stacks import Stack
@@ -95,6 +97,7 @@ class Trace:
 
 
 def _zeros(*shape: int) -> nn.Parameter:
+    check_memory(8 * math.prod(shape), "Use fewer symbols or copies, or a smaller width.")
     return nn.Parameter(torch.zeros(shape, dtype=torch.float64))
 
 
@@ -271,9 +274,13 @@ class Transformer(Stack):
         tokens: Tensor,
         attention: list[Tensor] | None = None,
         stream: dict[str, Tensor] | None = None,
+        *,
+        raw: bool = False,
     ) -> Tensor:
         """Map ``[batch, position]`` to logits ``[batch, position, symbol]``.
 
+        The theorems' form ends in the law itself, so its logits are that law's logarithm, with −∞
+        for a zero. ``raw`` gives the readout as it is, before that form's last ReLU.
         The attention maps and the stream are added to ``attention`` and ``stream``, if given.
         """
         length = tokens.shape[-1]
@@ -285,7 +292,11 @@ class Transformer(Stack):
         run = _Pass(lag, future, attention, stream, shape.standard and shape.norm)
         one_hot = functional.one_hot(tokens, shape.symbols).to(self.embedding.dtype)
         h = self.blocks(_linear(one_hot, self.embedding), run=run)
-        return _linear(run.read(h, "readout"), self.readout, self.readout_bias)
+        out = _linear(run.read(h, "readout"), self.readout, self.readout_bias)
+        if raw or shape.standard:
+            return out
+        # A broken construction may give no symbol any weight, and then rules none out.
+        return out.relu().log().where(~(out <= 0).all(-1, keepdim=True), 0)
 
     @torch.no_grad()
     def _run(self, tokens: ArrayLike, record: bool) -> Trace:
@@ -298,14 +309,14 @@ class Transformer(Stack):
         batch = torch.from_numpy(array.reshape(-1, array.shape[-1])).to(self.embedding.device)
         attention: list[Tensor] = []
         stream: dict[str, Tensor] = {}
-        logits = self(batch, attention, stream) if record else self(batch)
+        out = self(batch, attention, stream, raw=True) if record else self(batch, raw=True)
 
         def unbatch(x: Tensor) -> np.ndarray:
             inner = x.shape[len(self.stack) + 1 :]
             return x.reshape(*self.stack, *array.shape[:-1], *inner).cpu().numpy()
 
         return Trace(
-            unbatch(logits.softmax(-1) if self.architecture.standard else logits.relu()),
+            unbatch(out.softmax(-1) if self.architecture.standard else out.relu()),
             [unbatch(weights) for weights in attention],
             {name: unbatch(h) for name, h in stream.items()},
         )

@@ -8,6 +8,7 @@ from scipy.optimize import nnls
 
 from twoheads.errors import InputError, RunError
 from twoheads.mixtures.flow.features import features
+from twoheads.mixtures.flow.solver import one_thread
 from twoheads.mixtures.task import Array, Population
 
 RELATIVE_GAP = 1e-4
@@ -41,6 +42,7 @@ class Margin:
         return f"Margin(value={self.value:.4g})"
 
 
+@one_thread()
 def max_margin(inputs: Population, scores: Array, augmented: bool = False) -> Margin:
     """The hard margin γ of the vectors y(z₊, -z₋), or of y(z₊, 1, -z₋, -1) if ``augmented``.
 

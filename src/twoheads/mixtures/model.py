@@ -53,7 +53,7 @@ class TwoHeadModel(nn.Module):
         return (self.attention(tokens).sum(dim=-1, keepdim=True) * tokens).sum(dim=-2)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """f for each input."""
+        """f for each input: the logit, or log-odds, of the label +1."""
         heads = torch.relu((self.features(tokens) * self.readouts[:, None]).sum(dim=-1) + self.bias)
         return heads[0] - heads[1]
 

@@ -10,7 +10,6 @@ from matplotlib.transforms import Affine2D, Transform
 from twoheads.artifact.plots import COLOURS
 from twoheads.artifact.statistics import Share
 from twoheads.artifact.store import Run
-from twoheads.mixtures.flow.run import Flow
 from twoheads.mixtures.task import Array
 
 __all__ = [
@@ -18,12 +17,10 @@ __all__ = [
     "curves",
     "dots",
     "lines",
-    "position",
     "rows",
     "shares",
     "spread",
     "stage_axis",
-    "timeline",
 ]
 
 STAGES = ["stage 1", "stage 2", "stage 3 (log time)"]
@@ -116,23 +113,6 @@ def stage_axis(ax: Any, table: pd.DataFrame) -> pd.Series:
         )
     ax.set_xlim(0, edges[-1])
     return table.time + edges[table.stage.to_numpy(int) - 1]
-
-
-def position(flow: Flow, number: int, times: Array) -> Array:
-    """Where times of stage ``number`` (from 0) lie on an axis that gives each stage one unit."""
-    end = flow.stages[number].times[-1] or 1.0
-    return number + (np.log1p(times) / np.log1p(end) if number == 2 else times / end)
-
-
-def timeline(ax: Any, flow: Flow) -> Array:
-    """Mark the stages on the x axis, and return the position of every sample on it."""
-    ends = [f"{stage.times[-1]:.3g}".replace("e+", "e") for stage in flow.stages]
-    ax.set_xticks(range(len(ends) + 1), ["0", *ends])
-    ax.set_xticks([0.5, 1.5, 2.5], STAGES, minor=True)
-    ax.tick_params(axis="x", which="minor", length=0)
-    ax.set_xlim(0, 3)
-    ax.axvspan(1, 2, color=COLOURS["muted"], alpha=0.12, linewidth=0, zorder=0)
-    return np.concatenate([position(flow, n, s.times) for n, s in enumerate(flow.stages)])
 
 
 def curves(ax: Any, x: Array, rows: Array, label: str, **style: Any) -> None:

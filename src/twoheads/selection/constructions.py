@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from twoheads.errors import InputError, check_int
+from twoheads.foreign import check_ours
 from twoheads.selection.graphs import ranks
 from twoheads.selection.model import Architecture, Transformer
 from twoheads.selection.task import PLAIN, layout
@@ -180,6 +181,7 @@ def parity_heads(k: int, symbols: int = 2) -> Transformer:
 
 def round_weights(model: Transformer, bits: int) -> Transformer:
     """A copy of the first model with each weight rounded to a mantissa of ``bits`` bits."""
+    check_ours(model, Transformer)
     rounded = model[0].requires_grad_(False)
     round_in_place(rounded, bits)
     return rounded

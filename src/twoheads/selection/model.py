@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from twoheads.devices import dtype_name
 from twoheads.errors import InputError, check_int
-from twoheads.foreign import Model, borrowed, checked, logits_of
+from twoheads.foreign import Model, borrowed, check_outputs, checked, logits_of
 from twoheads.selection.task import Task
 from twoheads.stacks import Stack, as_seeds
 
@@ -110,7 +110,7 @@ class Transformer(Stack):
     >>> model = Transformer(3, Architecture(heads=2, width=8), seeds=range(4))
     >>> model
     Transformer(4 models on 3 vertices: 2 heads, width 8)
-    >>> model(endpoint_task(cycle(3)).tokens).logits.shape
+    >>> model(endpoint_task(cycle(3)).tokens).shape
     torch.Size([4, 6, 3])
     """
 
@@ -172,10 +172,15 @@ class Transformer(Stack):
         tokens = torch.atleast_2d(torch.as_tensor(given, device=self.readout.device))
         if tokens.is_floating_point() or ((tokens < 0) | (tokens > last)).any():
             raise InputError(f"This model's tokens are the whole numbers from 0 to {last}.")
-        return self(tokens.long())
+        inside: dict[str, Tensor] = {}
+        return Activations(self(tokens.long(), inside), **inside)
 
-    def forward(self, tokens: Tensor) -> Activations:
-        """Run every model on ``tokens`` of shape [input, position], which end in ``#``."""
+    def forward(self, tokens: Tensor, inside: dict[str, Tensor] | None = None) -> Tensor:
+        """Map tokens [input, position], which end in ``#``, to logits [model, input, vertex].
+
+        The tensor also has the fields of :class:`Activations` as attributes, with their gradients.
+        Those other than the logits are added to ``inside``, if given.
+        """
         w, shape = self.weights(), self.architecture
         vocabulary = self.vertices + 3
         if tokens.shape[1:] != (self.length,) or (tokens[:, -1] != vocabulary - 1).any():
@@ -204,7 +209,12 @@ class Transformer(Stack):
             stream = mix.flatten(1, 2).mT @ rows
         else:  # the same product, in the order that is cheaper for a wide model on few inputs
             stream = (mix.mT @ table[:, None] @ w["value"].mT).sum(1) + residual
-        return Activations(self._read_out(stream, w), scores.mT, attention.mT, stream)
+        inside = {} if inside is None else inside
+        inside |= {"scores": scores.mT, "attention": attention.mT, "stream": stream}
+        logits = self._read_out(stream, w)
+        out = logits.view_as(logits)  # a tensor that held itself would outlive its last use
+        vars(out).update(inside, logits=logits)
+        return out
 
     def _read_out(self, x: Tensor, w: dict[str, Tensor]) -> Tensor:
         shape, directions = self.architecture, _readout(w)
@@ -231,8 +241,9 @@ def margins(model: Model, task: Task) -> Tensor:
     if not isinstance(task, Task):
         raise InputError(f"Give a task, such as endpoint_task(graph), not a {type(task).__name__}.")
     if not isinstance(model, Transformer):
+        parts = task.tokens.split(AT_ONCE)
+        check_outputs(model, parts[0], input=len(parts[0]), vertex=task.vertices)
         with borrowed(model):
-            parts = task.tokens.split(AT_ONCE)
             logits = (logits_of(model, x, input=len(x), vertex=task.vertices) for x in parts)
             pairs = zip(logits, task.answers.split(AT_ONCE), strict=True)
             return torch.cat([leads(checked(x)[None], y) for x, y in pairs], 1)
@@ -240,7 +251,7 @@ def margins(model: Model, task: Task) -> Tensor:
     per_input += model.models * (model.architecture.width + model.architecture.mlp)
     size, device = max(1, 2_000_000 // per_input), model.readout.device
     batches = zip(task.tokens.split(size), task.answers.split(size), strict=True)
-    return torch.cat([leads(model(x.to(device)).logits, y.to(device)) for x, y in batches], 1).cpu()
+    return torch.cat([leads(model(x.to(device)), y.to(device)) for x, y in batches], 1).cpu()
 
 
 def correct(model: Model, task: Task) -> Tensor:
@@ -253,7 +264,8 @@ def accuracy(model: Model, task: Task) -> Tensor:
 
     Here, in :func:`correct` and in :func:`margins`, the model may be any callable from tokens
     [input, position] to logits [input, vertex], and then counts as a stack of one. A module runs
-    in evaluation mode on its own device, and is left as it was.
+    in evaluation mode on its own device, and is left as it was. Probabilities in place of logits,
+    NaN and random outputs are refused.
 
     >>> from twoheads.selection import cycle, endpoint_task, one_head
     >>> accuracy(one_head([0, 1]), endpoint_task(cycle(2))).item()

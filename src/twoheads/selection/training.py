@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from twoheads.devices import dtype_name, resolve
 from twoheads.errors import InputError, RunError, check_int, check_name, check_positive
-from twoheads.foreign import Factory, logits_of, seeded
-from twoheads.progress import progress_bar
+from twoheads.foreign import Factory, logits_of, must_move, started, update
+from twoheads.progress import Advance, progress_bar
 from twoheads.selection.model import DTYPES, Architecture, Transformer, accuracy, leads
 from twoheads.selection.task import Task
 from twoheads.stacks import as_seeds
@@ -22,8 +22,6 @@ LOSSES = ("cross-entropy", "bounded")
 EVERY = 20  # steps between two looks at the accuracy
 MEMORY, AT_REST = 2e9, 0.45e9  # bytes: that a process may take, and that it holds before training
 BETAS = (0.9, 0.99)
-DIVERGED = "Training diverged to NaN for seeds {}. Lower the learning rate."
-Advance = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,19 +75,21 @@ def train(
     loss: str = "cross-entropy",
     q: tuple[float, float] = (0.5, 0.9),
     device: str = "cpu",
-    dtype: str | torch.dtype = torch.float32,
+    dtype: str | torch.dtype | None = None,
     progress: bool | None = None,
 ) -> Training:
     """Train one model for each seed. No seed's weights depend on the others in the stack.
 
     ``seeds`` lists them, or counts them from 0. ``dtype`` is a name or a ``torch.dtype``.
+    Without it our models train in float32, and yours with the types that it has.
     The ``"bounded"`` loss is (1 − p^q)/q, with q moving linearly between the two given values.
     Accuracies are scored in float64, so that rounding cannot break a tie in a model's favour.
 
     In place of an architecture, give a function that makes a fresh module, of the kind that
-    :func:`accuracy` takes. It gets the same inputs, loss and optimiser, and is scored in ``dtype``.
+    :func:`accuracy` takes. It gets the same inputs, loss and optimiser, and is scored as it is.
     ``progress`` shows a bar on standard error, by default only for such a module.
-    A stack of our models that would take the process over 2 GB is refused.
+    A stack of our models that would take the process over 2 GB is refused, and a run in which no
+    weight moved is an error.
 
     >>> from twoheads.selection import cycle, endpoint_task
     >>> shape = Architecture(heads=2, width=8, residual=True, norm=True)
@@ -98,47 +98,53 @@ def train(
     """
     if not isinstance(task, Task):
         raise InputError("Give a task first: train(endpoint_task(graph), lambda: MyModel()).")
-    seeds, dtype = as_seeds(seeds), dtype_name(dtype, DTYPES)
+    seeds, kind = as_seeds(seeds), "float32" if dtype is None else dtype_name(dtype, DTYPES)
     check_int("The number of steps", steps, 1)
     check_positive("The learning rate", rate)
     check_name("loss", loss, LOSSES)
     if len(q) != 2 or not all(0 < value <= 1 for value in q):
         raise InputError(f"q must be two numbers above 0 and at most 1, not {q!r}.")
-    where, ours = resolve(device, dtype), isinstance(architecture, Architecture)
+    where, ours = resolve(device, kind), isinstance(architecture, Architecture)
     powers = [q[0] + (q[1] - q[0]) * n / steps if loss == "bounded" else 0 for n in range(steps)]
     shown = not ours if progress is None else progress
     with progress_bar("Training", steps * len(seeds), shown) as advance:
         if isinstance(architecture, Architecture):
-            return _train_stack(task, architecture, seeds, powers, rate, where, dtype, advance)
+            return _train_stack(task, architecture, seeds, powers, rate, where, kind, advance)
         runs = []
         for seed in seeds:
-            with seeded(architecture, seed, where, dtype) as module:
-                runs.append(_train_module(task, module, seed, powers, rate, advance))
+            with started(architecture, seed, where, None if dtype is None else kind) as pair:
+                runs.append((*pair, _train_module(task, *pair, powers, rate, advance)))
     models, kept, curves = map(list, zip(*runs, strict=True))
-    history = torch.stack(curves, 1)
-    return Training(tuple(seeds), models, kept, history[-1], history.amax(0), history)
+    history, best = torch.stack(curves, 1), torch.cat([accuracy(each, task) for each in kept])
+    return Training(tuple(seeds), models, kept, history[-1], best, history)
 
 
 def _train_module(
-    task: Task, module: nn.Module, seed: int, powers: list[float], rate: float, advance: Advance
-) -> tuple[nn.Module, nn.Module, Tensor]:
-    """The module at the end and at its best, and its accuracy at each look."""
+    task: Task,
+    module: nn.Module,
+    kept: nn.Module,
+    powers: list[float],
+    rate: float,
+    advance: Advance,
+) -> Tensor:
+    """The module's accuracy at each look. ``kept`` gets the weights of the best one."""
+    history = [accuracy(module, task)]
+    kept.load_state_dict(module.state_dict())
     optimiser = torch.optim.Adam(module.parameters(), rate, betas=BETAS)
-    history, kept = [accuracy(module, task)], copy.deepcopy(module)
-    for step, power in enumerate(powers, 1):
-        logits = logits_of(module, task.tokens, input=len(task), vertex=task.vertices)
-        optimiser.zero_grad()
-        losses(logits[None], task.answers.to(logits.device), power).sum().backward()
-        optimiser.step()
-        advance(1)
-        if step % EVERY == 0 or step == len(powers):
-            if not all(weight.isfinite().all() for weight in module.parameters()):
-                raise RunError(DIVERGED.format([seed]))
-            history.append(accuracy(module, task))
-            if history[-1] == max(history):
-                kept.load_state_dict(module.state_dict())
-    module.zero_grad()
-    return module.eval(), kept.eval(), torch.cat(history)
+    with must_move(module):
+        for step, power in enumerate(powers, 1):
+            logits = logits_of(module, task.tokens, input=len(task), vertex=task.vertices)
+            update(
+                module, optimiser, losses(logits[None], task.answers.to(logits.device), power)[0]
+            )
+            advance(1)
+            if step % EVERY == 0 or step == len(powers):
+                history.append(accuracy(module, task))
+                if history[-1] == max(history):
+                    kept.load_state_dict(module.state_dict())
+    module.eval().zero_grad()
+    kept.eval()
+    return torch.cat(history)
 
 
 def _memory(task: Task, shape: Architecture, seeds: int, dtype: str) -> float:
@@ -186,23 +192,24 @@ def _train_stack(
     kept, history = copy.deepcopy(model).requires_grad_(False), []
     record = torch.full((len(seeds),), -1, device=where)
 
-    for step in range(steps + 1):
-        logits = model(tokens).logits
-        if step % EVERY == 0 or step == steps:
-            right = (leads(logits.detach(), answers) > 0).sum(1)
-            better, record = right >= record, torch.maximum(right, record)
-            for old, new in zip(kept.parameters(), model.parameters(), strict=True):
-                old[better] = new.detach()[better]
-            history.append(right.cpu().double() / len(task))
-        if step < steps:
-            optimiser.zero_grad()
-            losses(logits, answers, powers[step]).sum().backward()
-            optimiser.step()
-            advance(len(seeds))
+    with must_move(model):
+        for step in range(steps + 1):
+            logits = model(tokens).logits  # without the activations, which take memory
+            if step % EVERY == 0 or step == steps:
+                right = (leads(logits.detach(), answers) > 0).sum(1)
+                better, record = right >= record, torch.maximum(right, record)
+                for old, new in zip(kept.parameters(), model.parameters(), strict=True):
+                    old[better] = new.detach()[better]
+                history.append(right.cpu().double() / len(task))
+            if step < steps:
+                optimiser.zero_grad()
+                losses(logits, answers, powers[step]).sum().backward()
+                optimiser.step()
+                advance(len(seeds))
 
     finite = logits.isfinite().flatten(1).all(1).tolist()
     if diverged := [seed for seed, fine in zip(seeds, finite, strict=True) if not fine]:
-        raise RunError(DIVERGED.format(diverged))
+        raise RunError(f"Training diverged to NaN for seeds {diverged}. Lower the learning rate.")
     model.zero_grad()
     del optimiser, logits  # to make room for the copies in float64
     model, kept = model.cpu().double().requires_grad_(False), kept.cpu().double()

@@ -144,7 +144,7 @@ def _one_layer_in_words(f: Facts) -> str:
 
 def noise_borne(source: Source, trained: Load = experiments.trained) -> Facts:
     """The order-3 models on corrupted input, each with sequences of its own."""
-    found = [noise_losses(run, NOISE, 128, shared=False) for run in _stacks(source, 3, trained)]
+    found = [noise_losses(run, NOISE, 128) for run in _stacks(source, 3, trained)]
     model, counting = (np.hstack([each[key] for each in found]) for key in ("model", "laplace"))
     # The rate at which a model's loss first reaches a coin's; the last rate if it never does.
     ends = [np.interp(math.log(2), np.maximum.accumulate(loss), NOISE) for loss in model.T]

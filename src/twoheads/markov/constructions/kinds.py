@@ -10,21 +10,9 @@ import torch
 from twoheads.devices import dtype_name
 from twoheads.errors import InputError, check_int, check_name, check_positive
 from twoheads.markov.constructions import spelling, windows
-from twoheads.markov.constructions.windows import KINDS, Stream, cosine_gap, total_weight
+from twoheads.markov.constructions.windows import KINDS, cosine_gap
 from twoheads.markov.model import Architecture, Transformer
 from twoheads.stacks import round_in_place
-
-__all__ = [
-    "ALL_KINDS",
-    "KINDS",
-    "Stream",
-    "construct",
-    "cosine_gap",
-    "highest_order",
-    "paper_parameters",
-    "sharpness",
-    "total_weight",
-]
 
 ALL_KINDS = (*KINDS, "attention-only", "no-relu", "add-one")  # the paper's, and then ours
 MAX_SYMBOLS = 128

@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from twoheads.errors import InputError
+from twoheads.foreign import Model, check_ours
 from twoheads.markov.model import Transformer
-from twoheads.markov.task.chains import corrupt, sample_chains
+from twoheads.markov.task.chains import corrupt, generator, sample_chains
 from twoheads.markov.task.counting import divergence, laplace, match_map
-from twoheads.markov.task.scoring import evaluate
+from twoheads.markov.task.scoring import log_laws
 from twoheads.markov.training.loop import Trained, held_out
 
 LAGS = 9
 
 
-def rescore(trained: Trained) -> np.ndarray:
-    """Each seed's gap fraction, computed again from its weights."""
-    task = trained.recipe.order, trained.recipe.symbols, trained.recipe.length
-    pairs = zip(trained.model, trained.seeds, strict=True)
-    return np.array([evaluate(model, *task, seed=seed).gap_fraction for model, seed in pairs])
+def _check_trained(trained: object) -> None:
+    if not isinstance(trained, Trained):
+        raise InputError(f"Give what markov.train returned, not a {type(trained).__name__}.")
 
 
 def lag_profile(attention: np.ndarray, lags: int = LAGS) -> np.ndarray:
@@ -34,8 +34,10 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     """For each seed: layer 1's weight by lag, and the last layer's weight on the matches.
 
     ``"uniform"`` is what attention that ignores the content would put on the matches.
-    Several heads in a layer are averaged.
+    Several heads in a layer are averaged. For a module of your own, see :func:`induction_scores`.
     """
+    _check_trained(trained)
+    check_ours(trained.model[0], Transformer)
     recipe = trained.recipe
     tokens = held_out(recipe, trained.seeds[0], count)
     matches = match_map(tokens, recipe.order)
@@ -63,28 +65,25 @@ def pattern(found: dict[str, np.ndarray], order: int) -> dict[str, np.ndarray]:
 
 
 def noise_losses(
-    trained: Trained, rates: list[float], count: int = 256, shared: bool = True
+    trained: Trained, rates: list[float], count: int = 256, shared: bool = False
 ) -> dict[str, np.ndarray]:
     """Cross-entropy against the clean chain's next symbol, when the input is corrupted.
 
-    ``"model"`` is ``[rate, seed]``. ``"laplace"`` is the add-one predictor on the same input:
-    ``[rate]`` if the seeds share their sequences, and ``[rate, seed]`` if each draws its own.
+    ``"model"`` is ``[rate, seed]``, and so is ``"laplace"``, the add-one predictor on the same
+    input. Each seed draws sequences of its own, so ``shared`` can only be false.
     """
-    recipe = trained.recipe
-    order, symbols = recipe.order, recipe.symbols
-
-    def losses(model: Transformer, seed: int) -> dict[str, np.ndarray]:
-        rng = np.random.default_rng([seed, 3])
-        clean = sample_chains(count, recipe.length, order=order, symbols=symbols, seed=rng)
-        entropy = -(clean.truth * np.log(clean.truth)).sum(-1).mean()
-        inputs = [corrupt(clean.tokens, rate, symbols, seed) for rate in rates]
-        predictions = {
-            "model": np.stack([model.predict(tokens) for tokens in inputs]),
-            "laplace": laplace(np.stack(inputs), order, symbols),
-        }
-        return {name: entropy + divergence(clean.truth, law) for name, law in predictions.items()}
-
+    _check_trained(trained)
     if shared:
-        return losses(trained.model, trained.seeds[0])
-    each = [losses(trained.model[copy], seed) for copy, seed in enumerate(trained.seeds)]
-    return {name: np.stack([one[name] for one in each], axis=-1) for name in each[0]}
+        raise InputError("Each seed draws sequences of its own; leave shared out.")
+    order, symbols, length = trained.recipe.order, trained.recipe.symbols, trained.recipe.length
+
+    def losses(model: Model, seed: int) -> np.ndarray:
+        rng = generator(seed, "noise")
+        clean = sample_chains(count, length, order=order, symbols=symbols, seed=rng)
+        entropy = -(clean.truth * np.log(clean.truth)).sum(-1).mean()
+        inputs = np.stack([corrupt(clean.tokens, rate, symbols, seed) for rate in rates])
+        laws = np.exp([log_laws(model, tokens, symbols) for tokens in inputs])
+        return entropy + divergence(clean.truth, np.stack([laws, laplace(inputs, order, symbols)]))
+
+    model, counting = np.stack(list(map(losses, trained.model, trained.seeds)), axis=-1)
+    return {"model": model, "laplace": counting}

@@ -1,12 +1,14 @@
 """Score any attention head against the positions that an induction head should read."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twoheads.errors import InputError, check_int
 from twoheads.foreign import as_tensor
+from twoheads.markov.task.chains import in_parts
 from twoheads.markov.task.counting import match_map
 
 
@@ -46,19 +48,28 @@ def head_sums(attention: ArrayLike, tokens: ArrayLike, order: int) -> np.ndarray
     """What adds up over batches, ``[sum, head]``: the mass, a, b, and the queries behind them."""
     if isinstance(attention, tuple | list) and any(np.ndim(each) == 4 for each in attention):
         raise InputError("Give the attention of one layer at a time, such as attentions[5].")
-    weights = as_tensor("attention", attention).detach().cpu().double().numpy()
-    sequences = as_tensor("tokens", tokens).cpu().numpy()
-    square = (*sequences.shape, *sequences.shape[-1:])
-    if sequences.ndim != 2 or weights.shape[:1] + weights.shape[2:] != square:
+    weights: Any = attention if hasattr(attention, "shape") else as_tensor("attention", attention)
+    sequences, shape = as_tensor("tokens", tokens).cpu().numpy(), tuple(weights.shape)
+    if sequences.ndim != 2 or shape[:1] + shape[2:] != (*sequences.shape, sequences.shape[1]):
         raise InputError(
             "Give attention [batch, head, query, key] and its tokens [batch, position], not shapes "
-            f"{list(weights.shape)} and {list(sequences.shape)}."
+            f"{list(shape)} and {list(sequences.shape)}."
         )
+    count, heads, length, _ = shape
+    total = np.zeros((5, heads))
+    for rows in in_parts(count, heads * length**2):
+        matches = match_map(sequences[rows], order)
+        near = match_map(sequences[rows], order - 1) & ~matches
+        near[..., :order] = False  # these keys have no symbol k places before them
+        for queries in in_parts(length, len(matches) * heads * length):
+            total += _sums(weights[rows, :, queries], matches[:, queries], near[:, queries])
+    return total
+
+
+def _sums(attention: ArrayLike, matches: np.ndarray, near: np.ndarray) -> np.ndarray:
+    weights = as_tensor("attention", attention).detach().cpu().double().numpy()
     if not ((weights >= 0).all() and (weights.sum(-1) < 1.05).all()):
         raise InputError("Give attention after its softmax: no NaN, no row above 1, none below 0.")
-    matches = match_map(sequences, order)
-    near = match_map(sequences, order - 1) & ~matches
-    near[..., :order] = False  # these keys have no symbol k places before them
     both = matches.any(-1, keepdims=True) & near.any(-1, keepdims=True)
     means = (keys * both / np.maximum(1, keys.sum(-1, keepdims=True)) for keys in (matches, near))
     sums = [np.einsum("bhqk,bqk->h", weights, keys) for keys in (matches, *means)]

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from twoheads.errors import InputError, check_int, check_name
+from twoheads.foreign import check_ours
 from twoheads.markov.model import Head, Transformer
 from twoheads.markov.task.counting import as_tokens
 
@@ -19,7 +20,7 @@ Edit = Callable[[nn.Module, Tensor], Tensor]
 
 
 @contextmanager
-def _hooked(modules: Iterable[nn.Module], hook: Callable[..., Any]) -> Iterator[None]:
+def hooked(modules: Iterable[nn.Module], hook: Callable[..., Any]) -> Iterator[None]:
     with ExitStack() as handles:
         for module in modules:
             handles.enter_context(module.register_forward_hook(hook))
@@ -45,7 +46,7 @@ def _mean(groups: np.ndarray) -> Edit:
 
 def _donated(model: Transformer, donors: np.ndarray, sites: list[nn.Module]) -> Edit:
     recorded: dict[nn.Module, Tensor] = {}
-    with _hooked(sites, lambda site, _, output: recorded.setdefault(site, output)):
+    with hooked(sites, lambda site, _, output: recorded.setdefault(site, output)):
         model.predict(donors)
     return lambda site, _: recorded[site]
 
@@ -91,6 +92,7 @@ def patch(
     [1. 0.]
     [0. 1.]
     """
+    check_ours(model, Transformer)
     check_name("site", site, SITES)
     check_int("layer", layer, 1, len(model.blocks))
     array = as_tokens(tokens, model.architecture.symbols)
@@ -124,16 +126,16 @@ def patch(
         return torch.where(rows.to(own.device), edit(module, own), own)
 
     if sham is None:
-        with _hooked(sites, replace):
+        with hooked(sites, replace):
             return model.predict(array)
 
     rng = np.random.default_rng(sham)
 
     def pretend(head: Head, inputs: Any, outputs: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         own, weights = outputs
-        with _hooked(_modules(head, site), replace):
+        with hooked(_modules(head, site), replace):
             patched, _ = head.forward(*inputs)  # not head(...), which would call this hook again
         return own + _turned(patched - own, rng), weights
 
-    with _hooked(heads, pretend):
+    with hooked(heads, pretend):
         return model.predict(array)

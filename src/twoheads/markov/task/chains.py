@@ -1,10 +1,29 @@
 """Random Markov chains of any order: every sequence is drawn from a chain of its own."""
 
+import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from twoheads.devices import check_memory
 from twoheads.errors import check_int
+
+CELLS = 2**21  # numbers in one working array, which bounds the memory
+PURPOSES = ("weights", "training", "test", "noise")
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """A seed's random numbers for one of the ``PURPOSES``, which share none."""
+    check_int("seed", seed, 0)
+    return np.random.default_rng([seed, PURPOSES.index(purpose)])
+
+
+def in_parts(count: int, cells: int) -> list[slice]:
+    """Cut ``count`` items, of this many numbers each, into parts that fit a working array."""
+    size = max(1, CELLS // max(1, cells))
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,30 +60,51 @@ def sample_chains(
     check_int("symbols", symbols, 2)
     if not isinstance(seed, np.random.Generator):
         check_int("seed", seed, 0)
-    rng = np.random.default_rng(seed)
-    contexts = symbols**order
-    whole_kernel = contexts <= length
-    slots = contexts if whole_kernel else length
-    rows = rng.dirichlet(np.ones(symbols), size=count * slots)
-    thresholds = np.ascontiguousarray(rows.cumsum(-1).T[:-1])
-    first_row = np.arange(count) * slots
+    check_memory(16 * count * length * symbols, "Draw fewer or shorter sequences.")
+    parts = list(walks(count, length, order, symbols, np.random.default_rng(seed)))
+    tokens, truth = zip(*((part.tokens, part.truth) for part in parts), strict=True)
+    return Chains(np.concatenate(tokens), np.concatenate(truth))
 
-    tokens = np.empty((length, count), dtype=np.int64)
-    tokens[:order] = rng.integers(symbols, size=tokens[:order].shape)
-    used = np.empty((length, count), dtype=np.int64)
-    code = np.zeros(count, dtype=np.int64)
-    shared = np.zeros((length + 1, count), dtype=np.int32)
+
+def walks(
+    count: int, length: int, order: int, symbols: int, rng: np.random.Generator
+) -> Iterator[Chains]:
+    """The sequences of :func:`sample_chains`, a few at a time."""
+    slots, parts = min(symbols**order, length), in_parts(count, length * symbols)
+
+    def kernels(source: np.random.Generator, part: slice) -> np.ndarray:
+        return source.dirichlet(np.ones(symbols), size=(len(range(count)[part]), slots))
+
+    # All the kernels come first in the stream of random numbers, and may be too large to hold.
+    # So they are skipped here, and drawn again when their turn comes.
+    again = copy.deepcopy(rng)
+    for part in parts:
+        kernels(rng, part)
+    starts = rng.integers(symbols, size=(min(order, length), count))
+    chances = rng.random((length - len(starts), count))
+    for part in parts:
+        yield _walk(kernels(again, part), starts[:, part], chances[:, part], order)
+
+
+def _walk(kernels: np.ndarray, starts: np.ndarray, chances: np.ndarray, order: int) -> Chains:
+    """Go on from ``starts``, with a uniform number in ``chances`` for each further symbol."""
+    count, slots, symbols = kernels.shape
+    length, contexts = len(starts) + len(chances), symbols**order
+    rows, first_row = kernels.reshape(-1, symbols), np.arange(count) * slots
+    thresholds = np.ascontiguousarray(rows.cumsum(-1).T[:-1])
+    tokens, used = np.zeros((2, length, count), dtype=np.int64)
+    tokens[:order] = starts
+    code = np.zeros(count, dtype=np.int64 if contexts == slots else object)
+    seen: list[dict[int, int]] = [{} for _ in range(count)] if contexts > slots else []
     for n in range(length):
-        if whole_kernel:
-            code = (code * symbols + tokens[n]) % contexts
-        else:
-            # shared[i + 1] is the length of the common suffix of the prefixes that end at i
-            # and at n. A context owns the row of the position at which it first ended.
-            shared[1 : n + 2] = (shared[: n + 1] + 1) * (tokens[: n + 1] == tokens[n])
-            code = (shared[1 : n + 2] >= order).argmax(0)
-        used[n] = first_row + code
-        if order <= n + 1 < length:
-            tokens[n + 1] = (rng.random(count) > thresholds.take(used[n], axis=1)).sum(0)
+        row: Any = (code := (code * symbols + tokens[n]) % contexts)
+        if n + 1 < order:
+            continue
+        if seen:  # a context owns the row of the position at which it first ended
+            row = [ends.setdefault(each, n) for ends, each in zip(seen, code, strict=True)]
+        used[n] = first_row + row
+        if n + 1 < length:
+            tokens[n + 1] = (chances[n + 1 - order] > thresholds.take(used[n], axis=1)).sum(0)
     truth = rows.take(used.T, axis=0)
     truth[:, : order - 1] = 1 / symbols
     return Chains(np.ascontiguousarray(tokens.T), truth)

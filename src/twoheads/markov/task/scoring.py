@@ -1,19 +1,22 @@
 """Score any model against the Bayes-optimal predictor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from scipy.stats import bootstrap
+from torch import Tensor
 
 from twoheads.errors import InputError, check_int
-from twoheads.foreign import Model, borrowed, checked, logits_of
+from twoheads.foreign import ROUND_OFF, Model, borrowed, check_outputs, checked, logits_of
 from twoheads.markov.model import MAX_LENGTH, Transformer
-from twoheads.markov.task.chains import sample_chains
+from twoheads.markov.task.chains import CELLS, generator, in_parts, walks
 from twoheads.markov.task.counting import laplace
 
-HELD_OUT, AT_ONCE = 512, 32  # sequences in a test set, and in one call of a model
-LEAK = 1e-4  # a change in a probability that is more than round-off
+HELD_OUT, AT_ONCE = 512, 32  # sequences in a test set, and at most in one call of a model
+MAX_LOGITS = 2**20  # for one sequence
+CUTS, SUSPECTS = 256, 32  # places at which causality is checked: spread out, and aimed
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,12 +45,24 @@ class Score:
         )
 
 
+def check_task(order: int, symbols: int, length: int, longest: int = MAX_LENGTH) -> None:
+    """Refuse a task that is too short to score, or too large."""
+    check_int("order", order, 1)
+    check_int("symbols", symbols, 2)
+    check_int("length", length, order + 2, longest)
+    if length * symbols > MAX_LOGITS:
+        raise InputError(
+            f"length × symbols may be at most {MAX_LOGITS:,}, not {length:,} × {symbols:,}. Let a "
+            "few tokens of a large vocabulary stand for the symbols, and return their logits alone."
+        )
+
+
 def held_out_set(
     order: int, symbols: int, length: int, seed: int, count: int = HELD_OUT
 ) -> np.ndarray:
     """Test sequences, from a stream of random numbers that no training run uses."""
-    rng = np.random.default_rng([seed, 2])
-    return sample_chains(count, length, order=order, symbols=symbols, seed=rng).tokens
+    parts = walks(count, length, order, symbols, generator(seed, "test"))
+    return np.concatenate([part.tokens for part in parts])
 
 
 def excesses(best: np.ndarray, log_law: np.ndarray) -> np.ndarray:
@@ -55,13 +70,28 @@ def excesses(best: np.ndarray, log_law: np.ndarray) -> np.ndarray:
     return np.maximum(0, (best * (np.log(best) - log_law)).sum(-1))
 
 
+def _measure(log_law: np.ndarray, tokens: np.ndarray, order: int) -> tuple[np.ndarray, ...]:
+    """The excess ``[batch, position]``, the gap ``[batch]`` and the foresight ``[batch, cut]``.
+
+    Foresight is the probability given to the symbol that comes next, less what can be expected
+    from the past. For any causal model, however poor, its mean is zero.
+    """
+    best, lower = (laplace(tokens, k, log_law.shape[-1]) for k in (order, order - 1))
+    law = np.exp(log_law[:, :-1])
+    foresight = np.take_along_axis(law, tokens[:, 1:, None], -1)[..., 0]
+    foresight -= np.einsum("bns,bns->bn", law, best[:, :-1])
+    return excesses(best, log_law), excesses(best, np.log(lower)).mean(-1), foresight
+
+
 def score(log_law: np.ndarray, tokens: np.ndarray, order: int) -> Score:
     """The score of these log-probabilities ``[batch, position, symbol]``."""
-    best, lower = (laplace(tokens, k, log_law.shape[-1]) for k in (order, order - 1))
-    excess, gaps = excesses(best, log_law), excesses(best, np.log(lower)).mean(-1)
+    return _summarise(*_measure(log_law, tokens, order)[:2])
+
+
+def _summarise(excess: np.ndarray, gaps: np.ndarray) -> Score:
     if not gaps.any():
         raise InputError(
-            f"Contexts this long never repeat in {tokens.shape[-1]} symbols, so there is no gap to "
+            f"Contexts this long never repeat in {excess.shape[1]} symbols, so there is no gap to "
             "the order below. Lower the order, or raise the length."
         )
     fraction = low = high = float(excess.mean() / gaps.mean())
@@ -76,40 +106,43 @@ def score(log_law: np.ndarray, tokens: np.ndarray, order: int) -> Score:
     return Score(fraction, (low, high), float(excess.mean()), excess.mean(0))
 
 
+def _calls(model: Model, tokens: np.ndarray, symbols: int) -> tuple[Tensor, ...]:
+    """The batches that a model is called on. Our own holds length² weights of attention."""
+    length = tokens.shape[1]
+    size = CELLS // (length * max(symbols, length if isinstance(model, Transformer) else 64))
+    return torch.from_numpy(tokens).split(min(AT_ONCE, max(1, size)))
+
+
 def log_laws(model: Model, tokens: np.ndarray, symbols: int) -> np.ndarray:
     """The model's log-probabilities for the next symbol, ``[batch, position, symbol]``."""
     with borrowed(model):
         parts = [
-            logits_of(model, part, batch=len(part), position=part.shape[1], symbol=symbols)
-            for part in torch.from_numpy(tokens).split(AT_ONCE)
+            checked(logits_of(model, x, batch=len(x), position=x.shape[1], symbol=symbols))
+            for x in _calls(model, tokens, symbols)
         ]
-    if isinstance(model, Transformer) and not model.architecture.standard:
-        # A construction gives the law itself, and rules no symbol out if it gives none any weight.
-        parts = [part.relu().log().where(part.amax(-1, keepdim=True) > 0, 0) for part in parts]
-    logits = checked(torch.cat(parts))
-    if logits.min() >= 0 and logits.std() > 0 and ((logits.sum(-1) - 1).abs() < 1e-4).all():
-        raise InputError("The model returned probabilities; return logits, or their logarithm.")
-    return logits.log_softmax(-1).numpy()
+    return torch.cat(parts).log_softmax(-1).numpy()
 
 
-def check_causal(model: Model, tokens: np.ndarray, symbols: int) -> None:
-    """Change every symbol after a cut, at each cut in turn. No earlier prediction may move."""
-    length = tokens.shape[1]
-    cuts = np.arange(max(AT_ONCE, length - 1)) % (length - 1)
-    before = tokens[np.arange(len(cuts)) % len(tokens)]
-    later = np.arange(length) > cuts[:, None]
-    after = np.where(later, (before + 1) % symbols, before)
-    first, changed, again = (np.exp(log_laws(model, x, symbols)) for x in (before, after, before))
-    if np.abs(first - again).max() > LEAK:
-        raise InputError(
-            "The model gives different logits for the same tokens. Turn off its dropout, and let "
-            "it keep no state between calls."
-        )
-    if (moved := np.abs(first - changed)[~later].max()) > LEAK:
-        raise InputError(
-            f"The model reads the future: a prediction moved by {moved:.2g} when only later "
-            "symbols changed. Give attention a causal mask, and torch's layers batch_first=True."
-        )
+def check_model(model: Model, tokens: np.ndarray, symbols: int, cuts: Sequence[int] = ()) -> None:
+    """Check the outputs, and then change every symbol after a cut: no earlier prediction may move.
+
+    By default there is a cut after every position, or in long sequences after ``CUTS`` of them.
+    """
+    x, length = _calls(model, tokens, symbols)[0], tokens.shape[1]
+    check_outputs(model, x, batch=len(x), position=length, symbol=symbols)
+    # In a random order, so that rows which a model wrongly mixes are cut far apart.
+    anywhere = np.random.default_rng(0).permutation(max(AT_ONCE, length - 1)) % (length - 1)
+    places = np.array(cuts or anywhere[:CUTS])
+    for part in in_parts(len(places), length * symbols):
+        before, later = tokens[part][: len(places[part])], np.arange(length) > places[part, None]
+        after = np.where(later, (before + 1) % symbols, before)
+        first, changed = (np.exp(log_laws(model, each, symbols)) for each in (before, after))
+        if (moved := np.abs(first - changed)[~later].max()) > ROUND_OFF:
+            raise InputError(
+                f"The model reads the future: a prediction moved by {moved:.2g} when only later "
+                "symbols changed. Give attention a causal mask, and torch's layers "
+                "batch_first=True."
+            )
 
 
 def evaluate(
@@ -124,13 +157,12 @@ def evaluate(
     The model gets int64 tensors, on its own device if it is a module, and may return a tensor, an
     array, or an object with ``.logits``. A module runs in evaluation mode, and is left as it was.
     Ruling a symbol out scores infinity. Every construction does so but the kind ``"add-one"``.
+    The length is at most 4,096, and the length times the symbols at most 2²⁰.
 
     >>> evaluate(lambda tokens: np.log(laplace(tokens, order=1)), order=2)
     Score(gap fraction 1.000, 95% interval 1.000 to 1.000; excess 0.0... nats)
     """
-    check_int("order", order, 1)
-    check_int("length", length, order + 2, MAX_LENGTH)
-    check_int("seed", seed, 0)
+    check_task(order, symbols, length)
     if isinstance(model, Transformer):
         shape = model.architecture
         if len(model) > 1:
@@ -140,7 +172,12 @@ def evaluate(
                 f"This model has {shape.symbols} symbols and a length of at most {shape.length}, "
                 f"and the task has {symbols} and {length}."
             )
-        model = model[0] if model.stack else model
     tokens = held_out_set(order, symbols, length, seed)
-    check_causal(model, tokens, symbols)
-    return score(log_laws(model, tokens, symbols), tokens, order)
+    check_model(model, tokens, symbols)
+    parts = (tokens[part] for part in in_parts(HELD_OUT, length * symbols))
+    found = [_measure(log_laws(model, x, symbols), x, order) for x in parts]
+    excess, gaps, foresight = map(np.concatenate, zip(*found, strict=True))
+    if length - 1 > CUTS:  # a leak at a position that was not cut shows as foresight there
+        suspects = np.abs(foresight.mean(0)).argsort()[-SUSPECTS:]
+        check_model(model, tokens, symbols, suspects.tolist())
+    return _summarise(excess, gaps)

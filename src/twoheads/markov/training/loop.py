@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from twoheads.devices import check_memory, dtype_name, resolve
-from twoheads.errors import InputError, RunError
-from twoheads.foreign import Factory, logits_of, seeded
+from twoheads.errors import InputError
+from twoheads.foreign import Factory, logits_of, must_move, started, update
 from twoheads.markov.model import Transformer
-from twoheads.markov.task.chains import sample_chains
+from twoheads.markov.task.chains import generator, sample_chains
 from twoheads.markov.task.counting import divergence, laplace
-from twoheads.markov.task.scoring import HELD_OUT, check_causal, excesses, held_out_set, log_laws
+from twoheads.markov.task.scoring import HELD_OUT, check_model, excesses, held_out_set, log_laws
 from twoheads.markov.training.muon import Muon
 from twoheads.markov.training.recipe import Recipe, initialise
 from twoheads.progress import progress_bar
@@ -45,7 +45,7 @@ def _draw(recipe: Recipe, order: int, length: int, rng: np.random.Generator) -> 
         if recipe.targets == "soft":
             targets = laplace(inputs, order, symbols)
         else:
-            targets = np.eye(symbols).take(drawn.tokens[:, 1:], axis=0)
+            targets = (drawn.tokens[:, 1:, None] == np.arange(symbols)).astype(float)
         yield from zip(
             torch.from_numpy(inputs).split(BATCH),
             torch.from_numpy(targets).split(BATCH),
@@ -55,7 +55,7 @@ def _draw(recipe: Recipe, order: int, length: int, rng: np.random.Generator) -> 
 
 def batches(recipe: Recipe, seed: int) -> Iterator[Batch]:
     """Fresh inputs ``[batch, position]`` and targets ``[batch, position, symbol]``, for ever."""
-    rng = np.random.default_rng([seed, 1])
+    rng = generator(seed, "training")
     *easier, _ = recipe.stages()
     for order, length, steps in easier:
         yield from islice(_draw(recipe, order, length, rng), steps)
@@ -117,11 +117,7 @@ def _descend_module(module: nn.Module, recipe: Recipe, seed: int) -> Iterator[in
     adam = torch.optim.Adam(module.parameters(), RATES["rest"] * recipe.rate, betas=(0.9, 0.99))
     for step, (x, y) in zip(_schedule(recipe, [adam]), batches(recipe, seed), strict=False):
         logits = logits_of(module, x, batch=len(x), position=x.shape[1], symbol=recipe.symbols)
-        adam.zero_grad()
-        nn.functional.cross_entropy(logits.mT, y.to(logits).mT).backward()
-        if not nn.utils.clip_grad_norm_(module.parameters(), 1).isfinite():
-            raise RunError(f"Seed {seed} diverged at step {step:,}. Lower the recipe's rate.")
-        adam.step()
+        update(module, adam, nn.functional.cross_entropy(logits.mT, y.to(logits).mT), clip=1)
         yield step
 
 
@@ -181,9 +177,9 @@ class Trained(Tabular):
 def _memory(recipe: Recipe, dtype: str, stacked: bool) -> int:
     """The bytes that a seed cannot do without: its data, and its share of a stack on the CPU."""
     law = 8 * recipe.length * recipe.symbols
-    scored = HELD_OUT * (recipe.order + 1) * law
+    data = (HELD_OUT * (recipe.order + 1) + 2 * BATCH * min(BATCHES_AT_ONCE, recipe.steps)) * law
     if not stacked:
-        return scored
+        return data
     shape = recipe.architecture()
     with torch.device("meta"):
         weights = Transformer(shape).count_parameters()
@@ -191,9 +187,8 @@ def _memory(recipe: Recipe, dtype: str, stacked: bool) -> int:
     maps = 1 + {"both": 2, "none": 0}.get(recipe.positions, 1)
     head = maps * recipe.length + 3 * recipe.width
     kept = sum(layer.heads * head + layer.mlp + 3 * recipe.width for layer in shape.layers)
-    drawn = 2 * BATCH * min(BATCHES_AT_ONCE, recipe.steps) * law
     number = getattr(torch, dtype).itemsize
-    return scored + drawn + number * (4 * weights + BATCH * recipe.length * kept)
+    return data + number * (4 * weights + BATCH * recipe.length * kept)
 
 
 def train(
@@ -202,14 +197,15 @@ def train(
     model: Factory | None = None,
     seed: int = 0,
     seeds: int | Sequence[int] = 1,
-    dtype: str | torch.dtype = "float32",
+    dtype: str | torch.dtype | None = None,
     device: str = "cpu",
     progress: bool | None = None,
 ) -> Trained:
     """Train one model for each seed: those that ``seeds`` lists, or that many from ``seed`` on.
 
     A seed's weights and data do not depend on which other seeds train beside it. ``dtype`` is
-    float32 or float64, by name or as a ``torch.dtype``.
+    float32 or float64, by name or as a ``torch.dtype``. Without it our models train in float32, and
+    yours with the types that it has. A run in which no weight moved is an error.
 
     ``model`` makes a fresh module of your own, of the kind that :func:`evaluate` takes. It gets
     the same batches, schedule and clipping, and Adam at 0.003 × ``recipe.rate``. What the recipe
@@ -222,9 +218,9 @@ def train(
     """
     if not isinstance(recipe, Recipe):
         raise InputError("Give a recipe first: train(Recipe(order=2), model=lambda: MyModel()).")
-    listed, dtype = as_seeds(seeds, seed), dtype_name(dtype)
-    where = resolve(device, dtype)
-    least = len(listed) * _memory(recipe, dtype, stacked=model is None and where.type == "cpu")
+    listed, kind = as_seeds(seeds, seed), "float32" if dtype is None else dtype_name(dtype)
+    where = resolve(device, kind)
+    least = len(listed) * _memory(recipe, kind, stacked=model is None and where.type == "cpu")
     check_memory(least, "Use fewer seeds at a time, shorter sequences or a smaller model.")
     numbers = tuple(listed)
     tests = np.stack([held_out(recipe, number) for number in numbers])
@@ -251,17 +247,19 @@ def train(
             return np.stack(found, axis=1)
 
         if model is None:
-            stack = initialise(recipe.architecture(), numbers).to(where, getattr(torch, dtype))
+            stack = initialise(recipe.architecture(), numbers).to(where, getattr(torch, kind))
             updates = descend(stack, recipe, numbers, optimisers(stack, recipe))
-            excess = curves(updates, stack, slice(None))
+            with must_move(stack):
+                excess = curves(updates, stack, slice(None))
             return Trained(recipe, numbers, stack, steps, excess, baselines)
         modules, rows = [], []
         for i, number in enumerate(numbers):
-            with seeded(model, number, where, dtype) as module:
+            with started(model, number, where, None if dtype is None else kind) as (module, _):
                 modules.append(module)
-                check_causal(module, tests[i], recipe.symbols)
+                check_model(module, tests[i], recipe.symbols)
                 updates = _descend_module(module, recipe, number)
-                rows.append(curves(updates, [module], slice(i, i + 1)))
+                with must_move(module):
+                    rows.append(curves(updates, [module], slice(i, i + 1)))
                 # A readout that starts at zero hides a leak until it has learned to use it.
-                check_causal(module.eval(), tests[i], recipe.symbols)
+                check_model(module.eval(), tests[i], recipe.symbols)
         return Trained(recipe, numbers, modules, steps, np.concatenate(rows), baselines)

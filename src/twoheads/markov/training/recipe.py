@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from twoheads.errors import InputError, check_int, check_positive
 from twoheads.markov.model import Architecture, Layer, Transformer
+from twoheads.markov.task.chains import generator
+from twoheads.markov.task.scoring import check_task
 
 EASIER = 0.7  # the share of a curriculum's steps that comes before the task itself
 SHORTER = 2 / 3  # the length of one of its stages, as a share of the next one's
@@ -57,8 +58,7 @@ class Recipe:
     hidden: int = 64
 
     def __post_init__(self) -> None:
-        check_int("order", self.order, 1)
-        check_int("length", self.length, self.order + 2, 512)
+        check_task(self.order, self.symbols, self.length, longest=512)
         check_int("layers", self.layers, 1, 3)
         check_int("steps", self.steps, 1)
         check_int("width", self.width, 1, 512)
@@ -82,7 +82,8 @@ class Recipe:
         layer = Layer(self.heads, self.positions, self.hidden)
         two = Architecture(self.symbols, self.length, self.width, (layer, layer), norm=self.norm)
         bare = replace(two, layers=(replace(layer, mlp=0),) * self.layers)
-        missing = Transformer(two).count_parameters() - Transformer(bare).count_parameters()
+        with torch.device("meta"):  # to count the weights, and not to hold them
+            missing = Transformer(two).count_parameters() - Transformer(bare).count_parameters()
         hidden = max(1, -(-missing // (self.layers * (2 * self.width + 1))))
         first, *rest = (replace(layer, mlp=hidden if self.mlp else 0),) * self.layers
         return replace(two, layers=(replace(first, blind=self.blind), *rest))
@@ -93,7 +94,6 @@ class Recipe:
         >>> Recipe(order=2, width=32, heads=2).transformer()
         Transformer(heads=(2, 2), width=32, symbols=2, length=32, parameters=28930)
         """
-        check_int("seed", seed, 0)
         return initialise(self.architecture(), [seed])[0].float()
 
     def stages(self) -> list[tuple[int, int, int]]:
@@ -125,7 +125,7 @@ def initialise(architecture: Architecture, seeds: Sequence[int]) -> Transformer:
     """A stack with one copy for each seed: normal weights and zero biases."""
     model = Transformer(architecture, copies=len(seeds))
     for copy, seed in enumerate(seeds):
-        rng = np.random.default_rng([seed, 0])
+        rng = generator(seed, "weights")
         for name, p in model.named_parameters():
             if not name.endswith("bias"):
                 p.data[copy] = torch.from_numpy(rng.normal(0, _spread(name, p), p.shape[1:]))

@@ -9,9 +9,9 @@ import numpy as np
 from twoheads.artifact.parameters import Parameter, Seed
 from twoheads.artifact.seeds import each_seed, stack
 from twoheads.mixtures.flow.attention import draw_factor, score_matrix
+from twoheads.mixtures.flow.report import TARGET_RISK
 from twoheads.mixtures.flow.run import (
     SAMPLES,
-    TARGET_RISK,
     Flow,
     log_grid,
     run_flow,

@@ -6,13 +6,13 @@ import numpy as np
 
 from twoheads.errors import check_int
 from twoheads.mixtures.flow.attention import draw_factor, score_matrix
-from twoheads.mixtures.flow.report import TARGET_RISK as TARGET_RISK
 from twoheads.mixtures.flow.report import Flow
 from twoheads.mixtures.flow.settings import Settings, check_range
 from twoheads.mixtures.flow.stages import train_attention, train_both, train_readouts
 from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.margin import max_margin
 from twoheads.mixtures.task import MAX_COMPONENTS, Array, population
+from twoheads.progress import Advance, progress_bar, unseen
 
 SAMPLES = 40  # intervals in each of the first two stages
 PER_DECADE = 4
@@ -32,6 +32,7 @@ def run_flow(
     tolerance: float = 1e-8,
     rounding: float = 1e-4,
     max_evaluations: int = 40_000,
+    progress: bool = False,
 ) -> Flow:
     """Train the readouts, then the attention, then the readouts again, by gradient flow.
 
@@ -50,6 +51,7 @@ def run_flow(
             first two stages use δ/10,000.
         max_evaluations: A stage has stalled after this many gradients (stage 2, whose gradients
             cost more, after a fifth of them), and the outcome is then ``"inconclusive"``.
+        progress: Whether to show a bar on standard error.
 
     >>> flow = run_flow(3, width=math.inf)
     >>> flow
@@ -64,19 +66,25 @@ def run_flow(
     settings = Settings(
         components, width, bias, scale, seed, t1, t2, t3, tolerance, rounding, max_evaluations
     )
-    return staged(settings, draw_factor(components, width, seed))
+    with progress_bar("Flow", sum(t != 0 for t in (t1, t2, t3)), progress) as advance:
+        return staged(settings, draw_factor(components, width, seed), advance=advance)
 
 
-def staged(settings: Settings, factor: Array, attention_times: Array | None = None) -> Flow:
+def staged(
+    settings: Settings,
+    factor: Array,
+    attention_times: Array | None = None,
+    advance: Advance = unseen,
+) -> Flow:
     """Run the stages from this Gram factor, sampling stage 2 evenly or at the times given."""
     sharp = settings.rounding * EARLY_ROUNDING
     zeros = np.zeros((2, 2 * settings.components))
-    first = train_readouts(settings, zeros, factor, even_grid(settings.t1), sharp)
+    first = train_readouts(settings, zeros, factor, even_grid(settings.t1), sharp, advance)
     if not first.finished:
         return Flow(settings, (first,))
 
     times = even_grid(settings.t2) if attention_times is None else attention_times
-    second, factor = train_attention(settings, first.readouts[-1], factor, times, sharp)
+    second, factor = train_attention(settings, first.readouts[-1], factor, times, sharp, advance)
     if not second.finished:
         return Flow(settings, (first, second))
 
@@ -86,7 +94,7 @@ def staged(settings: Settings, factor: Array, attention_times: Array | None = No
         margin = max_margin(population(settings.components), scores).value
         duration = 10.0 ** max(14, math.ceil(8 - 2 * math.log10(margin or 1.0)))
     third = train_readouts(
-        settings, first.readouts[-1], factor, log_grid(duration), settings.rounding
+        settings, first.readouts[-1], factor, log_grid(duration), settings.rounding, advance
     )
     return Flow(settings, (first, second, third))
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,10 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.integrate import DOP853, LSODA
 from scipy.optimize import brentq
+from threadpoolctl import ThreadpoolController
 
 from twoheads.mixtures.task import Array
+from twoheads.progress import Advance, unseen
 
 Field = Callable[[Array], Array]
+POOLS = ThreadpoolController()
 PATIENCE = 300  # steps
 CROSSING = np.dtype([("time", float), ("head", int), ("input", int), ("on", bool)])
 
@@ -28,6 +32,14 @@ class Path:
     finished: bool
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These matrices are small. More threads only wait for each other, long if a core is busy."""
+    with POOLS.limit(limits=1, user_api="blas"):
+        yield
+
+
+@one_thread()
 def integrate(
     velocity: Field,
     start: Array,
@@ -38,11 +50,13 @@ def integrate(
     atol: float | Array,
     budget: int,
     jacobian: Field | None = None,
+    advance: Advance = unseen,
 ) -> Path:
     """Follow dx/dt = velocity(x) in the clock ln(1 + t), with ``budget`` evaluations at most.
 
     With a Jacobian the solver is LSODA, which copes with stiffness; without one it is DOP853.
     ``times`` starts at 0. A gate crosses when its entry of ``preactivations`` changes sign.
+    ``advance`` gets each sample's share of the whole, as it is reached.
     """
     clocks = np.log1p(times)
     states, crossings, on = [start], [], preactivations(start) > 0
@@ -59,7 +73,10 @@ def integrate(
             if solver.t < clocks[len(states)] - origin and not turned.any():
                 continue
             curve = solver.dense_output()
-            states.extend(curve(due) for due in clocks[len(states) :] - origin if due <= solver.t)
+            for due in clocks[len(states) :] - origin:
+                if due <= solver.t:
+                    states.append(curve(due))
+                    advance(1 / (len(times) - 1))
             for gate in zip(*np.nonzero(turned), strict=True):
                 clock = origin + _crossing(preactivations, curve, gate)
                 crossings.append((math.expm1(clock), *gate, on[gate]))

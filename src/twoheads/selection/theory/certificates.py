@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from twoheads.errors import InputError
+from twoheads.foreign import check_ours
 from twoheads.selection.graphs import Graph, cycle
 from twoheads.selection.model import Architecture, Transformer, correct
 from twoheads.selection.task import TWO_HOP, endpoint_task, layout, parity_task
@@ -41,6 +42,7 @@ def ranking(model: Transformer) -> Tensor:
     >>> ranking(one_head([2, 0, 1]))[0].argsort(descending=True).tolist()
     [2, 0, 1]
     """
+    check_ours(model, Transformer)
     shape, w, n = model.architecture, model.weights, model.vertices
     if shape.heads > 1:
         raise InputError(
@@ -48,9 +50,9 @@ def ranking(model: Transformer) -> Tensor:
             "denominators."
         )
     directions, at = _directions(model), layout(model.length == TWO_HOP.length)
-    tokens = endpoint_task(cycle(n), at is TWO_HOP).tokens[:2].to(directions.device)
+    tokens = endpoint_task(cycle(n), at is TWO_HOP).tokens[:2]
     # The exponentiated scores of the two selectors, up to a common factor that keeps them finite.
-    weight = model(tokens).scores[:, 0, :, at.selector].softmax(-1)
+    weight = model.trace(tokens).scores[:, 0, :, at.selector].softmax(-1)
     values = (w["token"][:, n : n + 2] + w["position"][:, at.selector, None]) @ w["value"][:, 0].mT
     if shape.residual:
         values = values + model.query_input[:, None]
@@ -78,10 +80,11 @@ def alternating_sum(model: Transformer) -> Tensor:
     >>> round(alternating_sum(parity_heads(3)).item(), 6)
     1.0
     """
+    check_ours(model, Transformer)
     if model.vertices != 2 or model.length < 4:
         raise InputError("The alternating sum needs a model for parity_task(k, symbols=2).")
     directions, task = _directions(model), parity_task(model.length - 3)
-    out = model(task.tokens.to(directions.device))
+    out = model.trace(task)
     logits = directions @ out.stream.mT
     if model.architecture.output_bias:
         logits = logits + model.weights["output_bias"]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from twoheads.errors import InputError
+from twoheads.foreign import check_ours
 from twoheads.selection.graphs import Graph, as_graph
 from twoheads.selection.model import NORM_EPSILON, Transformer, leads
 from twoheads.selection.task import TWO_HOP, endpoint_task
@@ -64,6 +65,7 @@ def lengths(model: Transformer, graph: Graph) -> Lengths:
     >>> parts.accuracy(parts.product(parts.bias)).item()
     1.0
     """
+    check_ours(model, Transformer)
     shape, graph = model.architecture, as_graph(graph)
     if shape.heads > 1 or shape.mlp or shape.output_bias or not shape.norm_bias:
         raise InputError(
