@@ -54,3 +54,17 @@ def test_divergence_names_the_seeds():
 def test_bad_input(options, words):
     with pytest.raises(InputError, match=words):
         s.train(TASK, SHAPE, **options)
+
+
+def test_a_decaying_rate_follows_torchs_linear_schedule():
+    task, shape = s.endpoint_task(s.cycle(3)), s.Architecture(width=4)
+    model = s.Transformer(3, shape, seeds=[0])
+    optimiser = torch.optim.Adam(model.parameters(), 0.1, betas=(0.9, 0.99))
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, total_iters=5)
+    for _ in range(5):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(model(task.tokens).logits[0], task.answers).backward()
+        optimiser.step()
+        schedule.step()
+    done = s.train(task, shape, seeds=[0], steps=5, rate=0.1, decay=True, dtype="float64")
+    assert torch.allclose(done.model(task.tokens).logits, model(task.tokens).logits)

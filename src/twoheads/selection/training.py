@@ -72,6 +72,7 @@ def train(
     seeds: int | Sequence[int] = range(16),
     steps: int = 1000,
     rate: float = 0.01,
+    decay: bool = False,
     loss: str = "cross-entropy",
     q: tuple[float, float] = (0.5, 0.9),
     device: str = "cpu",
@@ -82,6 +83,7 @@ def train(
 
     ``seeds`` lists them, or counts them from 0. ``dtype`` is a name or a ``torch.dtype``.
     Without it our models train in float32, and yours with the types that it has.
+    With ``decay`` the learning rate falls linearly from ``rate`` to zero.
     The ``"bounded"`` loss is (1 − p^q)/q, with q moving linearly between the two given values.
     Accuracies are scored in float64, so that rounding cannot break a tie in a model's favour.
 
@@ -106,14 +108,15 @@ def train(
         raise InputError(f"q must be two numbers above 0 and at most 1, not {q!r}.")
     where, ours = resolve(device, kind), isinstance(architecture, Architecture)
     powers = [q[0] + (q[1] - q[0]) * n / steps if loss == "bounded" else 0 for n in range(steps)]
+    rates = [rate * (1 - n / steps) if decay else rate for n in range(steps)]
     shown = not ours if progress is None else progress
     with progress_bar("Training", steps * len(seeds), shown) as advance:
         if isinstance(architecture, Architecture):
-            return _train_stack(task, architecture, seeds, powers, rate, where, kind, advance)
+            return _train_stack(task, architecture, seeds, powers, rates, where, kind, advance)
         runs = []
         for seed in seeds:
             with started(architecture, seed, where, None if dtype is None else kind) as pair:
-                runs.append((*pair, _train_module(task, *pair, powers, rate, advance)))
+                runs.append((*pair, _train_module(task, *pair, powers, rates, advance)))
     models, kept, curves = map(list, zip(*runs, strict=True))
     history, best = torch.stack(curves, 1), torch.cat([accuracy(each, task) for each in kept])
     return Training(tuple(seeds), models, kept, history[-1], best, history)
@@ -124,16 +127,17 @@ def _train_module(
     module: nn.Module,
     kept: nn.Module,
     powers: list[float],
-    rate: float,
+    rates: list[float],
     advance: Advance,
 ) -> Tensor:
     """The module's accuracy at each look. ``kept`` gets the weights of the best one."""
     history = [accuracy(module, task)]
     kept.load_state_dict(module.state_dict())
-    optimiser = torch.optim.Adam(module.parameters(), rate, betas=BETAS)
+    optimiser = torch.optim.Adam(module.parameters(), betas=BETAS)
     with must_move(module):
         for step, power in enumerate(powers, 1):
             logits = logits_of(module, task.tokens, input=len(task), vertex=task.vertices)
+            optimiser.param_groups[0]["lr"] = rates[step - 1]
             update(
                 module, optimiser, losses(logits[None], task.answers.to(logits.device), power)[0]
             )
@@ -177,7 +181,7 @@ def _train_stack(
     architecture: Architecture,
     seeds: Sequence[int],
     powers: list[float],
-    rate: float,
+    rates: list[float],
     where: torch.device,
     dtype: str,
     advance: Advance,
@@ -188,7 +192,7 @@ def _train_stack(
     model.to(where)
     tokens, answers = task.tokens.to(where), task.answers.to(where)
     fused = where.type in ("cpu", "cuda")
-    optimiser = torch.optim.Adam(model.parameters(), rate, betas=BETAS, fused=fused)
+    optimiser = torch.optim.Adam(model.parameters(), betas=BETAS, fused=fused)
     kept, history = copy.deepcopy(model).requires_grad_(False), []
     record = torch.full((len(seeds),), -1, device=where)
 
@@ -204,6 +208,7 @@ def _train_stack(
             if step < steps:
                 optimiser.zero_grad()
                 losses(logits, answers, powers[step]).sum().backward()
+                optimiser.param_groups[0]["lr"] = rates[step]
                 optimiser.step()
                 advance(len(seeds))
 

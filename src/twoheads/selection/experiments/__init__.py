@@ -185,7 +185,8 @@ _CHANGES = [
             {"family": "complete", "vertices": 3, "keep": keep, **job}
             for job, keep in zip(_LOOKS, ("final", "chances"), strict=True)
         ]
-    )
+    ),
+    Change(added={"decay": False}),
 ]
 _FINAL = {"final": Column("accuracy after the last step")}
 _ACCURACIES = _FINAL | {"best": Column("accuracy at the best moment")}
