@@ -7,7 +7,6 @@ import sys
 from importlib.metadata import distributions
 
 import pytest
-import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -122,12 +121,3 @@ def test_pip_accepts_each_pin_on_each_patch_release():
         if python not in SpecifierSet(accepted.get((pin.name, str(pin.specifier))) or "")
     }
     assert refusals <= {("networkx", "3.14.1")}
-
-
-def test_a_pull_request_is_tested_without_cuda_and_publishes_nothing():
-    workflow = yaml.safe_load((paths.ROOT / ".github/workflows/pages.yml").read_text())
-    assert "pull_request" in workflow[True]  # YAML reads `on` as true
-    build, deploy = workflow["jobs"]["build"], workflow["jobs"]["deploy"]
-    assert build["env"]["TORCH"] == "cpu"
-    (push,) = (step for step in build["steps"] if "git push" in step.get("run", ""))
-    assert push["if"] == deploy["if"] == "github.ref == 'refs/heads/main'"

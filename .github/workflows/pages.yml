@@ -2,7 +2,6 @@ name: Test and publish the book
 
 on:
   push:
-    branches: [main]
   pull_request:
   workflow_dispatch:
 
@@ -16,9 +15,7 @@ jobs:
   build:
     runs-on: ubuntu-latest
     permissions:
-      contents: write # for the notebooks branch
-    env:
-      TORCH: cpu
+      contents: write # for the branch that Colab reads
     steps:
       - uses: actions/checkout@v7
         with:
@@ -26,21 +23,18 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: make test
-      - run: make book
+      - run: .ci/run
+      - run: .ci/release
+        if: github.ref == 'refs/heads/main'
       - uses: actions/upload-pages-artifact@v5
+        if: github.ref == 'refs/heads/main'
         with:
           path: _build/html
       - name: Give Colab the notebooks that carry their pictures
         if: github.ref == 'refs/heads/main'
-        working-directory: _build/html/_sources
         env:
           REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}
-        run: |
-          git init --quiet
-          git add '*.ipynb'
-          git -c user.name=twoheads -c user.email= commit --quiet -m "Notebooks of $GITHUB_SHA"
-          git push --quiet --force "$REMOTE" HEAD:refs/heads/notebooks
+        run: .github/push-notebooks _build/html "$REMOTE"
 
   deploy:
     if: github.ref == 'refs/heads/main'

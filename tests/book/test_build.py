@@ -1,28 +1,37 @@
-"""The build and nbval, on a book of two pages."""
+"""The build and the check of committed outputs, on a book of two pages."""
 
+import re
 import shutil
 import subprocess
 import sys
 
+import committed
 import minibook
 import pytest
-import yaml
 
 from twoheads.artifact import paths
-from twoheads.book import build, notebooks
+from twoheads.artifact.outputs import write_atomically
+from twoheads.book import build, site_folder
 from twoheads.errors import InputError, RunError
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     source = minibook.make(tmp_path_factory.mktemp("book"))
-    build.build(source / "_build", workers=1, update=True, book=source)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        build.build(source / "_build", workers=1, update=True, book=source)
     return source
 
 
 @pytest.fixture
 def source(built, tmp_path):
     return shutil.copytree(built, tmp_path / "book")
+
+
+@pytest.fixture
+def no_sphinx(monkeypatch):
+    monkeypatch.setattr(build, "render", lambda sources, *rest: sources.book)
 
 
 def rebuild(source, **options):
@@ -57,6 +66,7 @@ def test_a_download_carries_its_pictures_and_no_dead_link(built):
     assert "See the line, [the theorem](#squares)" in text and "../" not in text
 
 
+@pytest.mark.release
 def test_an_edit_reruns_one_notebook_and_reaches_every_page(tmp_path, capsys):
     source = minibook.make(tmp_path)
     rebuild(source)
@@ -77,44 +87,40 @@ def test_an_edit_reruns_one_notebook_and_reaches_every_page(tmp_path, capsys):
     assert "is 16,384," in (site / "chapter.html").read_text()
 
 
-def test_sphinx_is_skipped_only_if_the_site_is_as_it_was_left(source, monkeypatch):
-    page = rebuild(source) / "chapter.html"
-    with monkeypatch.context() as patch:
-        patch.setattr(build, "_sphinx", lambda *arguments: pytest.fail("Sphinx ran"))
-        rebuild(source)
-    page.write_text("spoilt")
-    assert "is 42," in (rebuild(source) / "chapter.html").read_text()
-    monkeypatch.setattr(build, "commit", lambda: "another")
+@pytest.mark.parametrize("change", ["a lost page", "the commit", "the prose"])
+def test_sphinx_is_skipped_only_if_nothing_changed(source, monkeypatch, change):
     monkeypatch.setattr(build, "_sphinx", lambda *arguments: 1 / 0)
+    site = rebuild(source)
+    if change == "a lost page":
+        (site / "chapter.html").unlink()
+    elif change == "the commit":
+        monkeypatch.setattr(build, "commit", lambda: "another")
+    else:
+        minibook.edit(source / "chapters/index.md", "Front", "Back")
     with pytest.raises(ZeroDivisionError):
         rebuild(source)
 
 
-def test_force_runs_every_notebook(source, capsys, monkeypatch):
-    monkeypatch.setattr(build, "render", lambda *arguments: source)
+def test_force_runs_every_notebook(source, capsys, no_sphinx):
     for force, count in ((False, 0), (True, 2)):
         rebuild(source, force=force)
         assert f"Running {count} of 2" in capsys.readouterr().err
 
 
-def nbval(source, file):
-    shutil.copy(paths.ROOT / "conftest.py", source)
-    flags = ["--nbval", "--nbval-current-env", f"chapters/{file}.ipynb"]
-    command = [sys.executable, "-m", "pytest", "--rootdir", ".", *flags]
-    return subprocess.run(command, cwd=source, capture_output=True, text=True)
-
-
-def test_a_published_copy_has_source_links_and_colab_and_passes_nbval(source):
+@pytest.mark.release
+def test_a_published_copy_has_source_links_and_colab_and_passes_the_check(source):
     minibook.set_repository(source, f"{minibook.URL}.git", "trunk")
+    (source / "_build/html/CNAME").write_text("mine")
     site = rebuild(source, update=True)
     page = (site / "chapter.html").read_text()
-    assert "google.com/github/example/example/blob/notebooks/chapters/chapter.ipynb" in page
+    assert "/github/example/example/blob/twoheads-notebooks/chapters/chapter.ipynb" in page
     assert f"{minibook.URL}/blob/trunk/chapters/chapter.ipynb" in page
     download = (site.parent / "_sources/chapters/chapter.ipynb").read_text()
     assert f"({minibook.URL}/blob/trunk/chapters/references.bib#euclid)" in download
     for text in (download, (source / "chapters/chapter.ipynb").read_text()):
         assert f"git+{minibook.URL}" in text
-    assert nbval(source, "chapter").returncode == 0
+    assert list(committed.differences(source)) == []
+    assert (source / "_build/html/CNAME").read_text() == "mine"
 
 
 def test_the_small_book_is_the_same_in_a_published_copy(source, tmp_path, monkeypatch):
@@ -162,11 +168,64 @@ def test_a_failure_that_prints_success_is_a_failure(tmp_path):
         build._call("PDF", [sys.executable, "-c", "print('succeeded'); exit(1)"], tmp_path)
 
 
-def test_someone_elses_html_folder_is_not_replaced(tmp_path):
-    (tmp_path / "html").mkdir()
-    (tmp_path / "html/thesis.html").touch()
-    with pytest.raises(InputError, match="not a built book"):
-        build.build(tmp_path, workers=1)
+@pytest.mark.parametrize("own", ["index.html", "thesis/page.html"])
+def test_someone_elses_site_is_refused_before_any_work(tmp_path, own):
+    for name in (own, ".buildinfo"):
+        write_atomically(tmp_path / "html" / name, "mine")
+    with pytest.raises(InputError, match="did not build"):
+        build.build(tmp_path, workers=1, force=True, book=tmp_path / "never read")
+
+
+def test_so_is_an_edited_page(source):
+    (page := source / "_build/html/chapters/chapter.html").write_text("mine")
+    with pytest.raises(InputError, match=r"chapter\.html would be lost"):
+        rebuild(source, force=True)
+    assert page.read_text() == "mine" and (source / "_build" / build.WORK).exists()
+
+
+def test_so_is_a_users_file_with_the_name_of_the_pdf(source, monkeypatch):
+    monkeypatch.setattr(build, "check_tex", lambda: None)
+    (source / "_build/html/twoheads.pdf").write_text("mine")
+    with pytest.raises(InputError, match=r"twoheads\.pdf would be lost"):
+        rebuild(source, pdf=True)
+
+
+def publish(folder, pages):
+    for name, text in pages.items():
+        write_atomically(folder / "built" / name, text)
+    site_folder.replace(folder / "site", folder / "built")
+    found = (file for file in folder.glob("site/**/*") if file.name != site_folder.LIST)
+    return {file.name: file.is_file() and file.read_text() for file in found}
+
+
+def test_a_new_site_replaces_the_old_one_and_leaves_a_users_files(tmp_path):
+    write_atomically(tmp_path / "site/CNAME", "mine")
+    publish(tmp_path, {"a.html": "1", "gone/b.html": "1"})
+    assert publish(tmp_path, {"a.html": "2"}) == {"a.html": "2", "CNAME": "mine"}
+    with pytest.raises(InputError, match="CNAME would be lost"):
+        publish(tmp_path, {"a.html": "3", "CNAME": "ours"})
+    assert (tmp_path / "site/a.html").read_text() == "2"
+
+
+def test_a_half_replaced_site_is_still_ours(tmp_path, monkeypatch):
+    publish(tmp_path, {"a.html": "1", "b.html": "1"})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(shutil, "move", lambda old, new: old.replace(new) and 1 / 0)
+        publish(tmp_path, {"a.html": "2", "b.html": "2"})
+    assert publish(tmp_path, {"a.html": "3", "b.html": "3"}) == {"a.html": "3", "b.html": "3"}
+
+
+def test_an_update_replaces_its_own_picture_but_not_an_edited_one(source, no_sphinx):
+    subprocess.run(["git", "init", "--quiet"], cwd=source, check=True)
+    picture = source / "data/figures/demo.svg"
+    drawn = picture.read_text()
+    picture.write_text("mine")
+    with pytest.raises(InputError, match=r"edits to data/figures/demo\.svg"):
+        rebuild(source, update=True)
+    subprocess.run(["git", "add", "data"], cwd=source, check=True)
+    for _ in range(2):
+        rebuild(source, update=True)
+    assert picture.read_text() == drawn
 
 
 def test_without_tex_the_command_names_what_to_install(cli, tmp_path, monkeypatch):
@@ -175,34 +234,25 @@ def test_without_tex_the_command_names_what_to_install(cli, tmp_path, monkeypatc
     assert done.code == 2 and "texlive-xetex" in done.err
 
 
-def test_settings_that_guard_against_the_toolchain():
-    config = yaml.safe_load((paths.ROOT / "_config.yml").read_text())
-    assert config["execute"]["execute_notebooks"] == "off"
-    assert config["sphinx"]["config"]["html_theme_options"]["navbar_persistent"] == []
-    assert config["latex"]["latex_engine"] == "xelatex"
-    assert not config["latex"]["use_jupyterbook_latex"]
-    makefile = (paths.ROOT / "Makefile").read_text()
-    assert "--nbval " in makefile and "--nbval-lax" not in makefile and "sanitize" not in makefile
-
-
 @pytest.mark.parametrize(
     ("file", "old", "new", "words"),
     [
-        ("figures/demo", "= 1.0", "= 1.000001", None),
-        ("chapter", "6 * 7", "6 * 9", "Cell outputs differ"),
-        ("chapter", "6 * 7", "1 / 0", "ZeroDivisionError"),
-        ("figures/demo", "= 1.0", "= 1.1", "The plot demo has changed"),
+        ("chapters/figures/demo.ipynb", "= 1.0", "= 1.000001", None),
+        ("chapters/chapter.ipynb", "6 * 7", "6 * 9", "code cell 2 shows"),
+        ("chapters/chapter.ipynb", 'count": 2', 'count": null', "not run from top to bottom"),
+        ("chapters/chapter.ipynb", '"answer": "42"', '"answer": "41"', "code cell 2 shows"),
+        ("data/figures/demo.csv", "line,2,2,", "line,2,2.1,", "demo.csv: y on line 4"),
     ],
-    ids=["rounding", "changed number", "crashed cell", "changed plot"],
+    ids=["rounding", "changed number", "never ran", "changed quote", "changed plot"],
 )
-def test_nbval_as_we_run_it(source, file, old, new, words):
-    minibook.edit(source / f"chapters/{file}.ipynb", old, new)
-    done = nbval(source, file)
-    assert done.returncode == (1 if words else 0)
-    assert (words or "3 passed") in done.stdout
+def test_the_check_of_committed_outputs(source, file, old, new, words):
+    minibook.edit(source / file, old, new)
+    found = list(committed.differences(source))
+    assert [words in line for line in found] == [True] if words else found == []
 
 
-def test_a_notebook_that_never_ran_fails(source):
-    notebooks.check_executed(source / "chapters/chapter.ipynb")
-    with pytest.raises(RunError, match="not run from top to bottom"):
-        notebooks.check_executed(minibook.chapter(source))
+def test_a_build_after_the_check_runs_nothing_again(source, capsys, no_sphinx):
+    minibook.edit(source / "chapters/chapter.ipynb", "6 * 7", "7 * 6")
+    assert list(committed.differences(source)) == []
+    rebuild(source)
+    assert re.findall(r"Running (\d)", capsys.readouterr().err) == ["1", "0"]

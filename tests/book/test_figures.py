@@ -9,9 +9,12 @@ import papermill
 import pytest
 from committed import table_difference
 
-from twoheads.artifact import display, plots
-from twoheads.artifact._figures import plotted, tidy
+from twoheads.artifact import csv_text, display, plots
+from twoheads.artifact._figures.marks import extract, to_csv
+from twoheads.artifact._figures.style import Style
+from twoheads.book import figures, notebooks
 from twoheads.book.figures import FigureNotebook
+from twoheads.book.redraw import redraw
 from twoheads.errors import InputError, RunError
 
 
@@ -24,10 +27,9 @@ def test_we_read_the_parameters_that_papermill_reads(demo):
     assert list(demo.parameters) == list(papermill.inspect_notebook(demo.path))
 
 
-def test_a_misspelt_parameter_fails_before_any_work(demo, tmp_path):
+def test_a_misspelt_parameter_is_refused(demo):
     with pytest.raises(InputError, match="Did you mean 'points'"):
-        demo.run({"pionts": "4"}, tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+        demo.convert({"pionts": "4"})
 
 
 def test_values_take_their_declared_type(demo):
@@ -59,16 +61,43 @@ def test_only_typed_literals_are_parameters(tmp_path, line):
 
 def test_two_runs_are_identical_and_a_readers_text_stays_text(demo, tmp_path):
     hostile = '$x^$ <b> "); raise SystemExit #\\'
-    for out in ("first", "second"):
-        demo.run({"slope": "2", "title": hostile}, tmp_path / out)
-    first, second = (
-        {path.name: path.read_bytes() for path in (tmp_path / out).iterdir()}
-        for out in ("first", "second")
-    )
+    runs = []
+    for _ in range(2):
+        redraw(
+            demo.path, demo.convert({"slope": "2", "title": hostile}), tmp_path / "out", 1, Style()
+        )
+        runs.append({path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()})
+    first, second = runs
     assert first == second and len(first) == 5
     assert str(tmp_path).encode() not in first["demo.ipynb"]
     rows = list(csv.DictReader(io.StringIO(first["demo.csv"].decode())))
     assert [row["y"] for row in rows] == ["0", "2", "4"] and rows[0]["panel"] == f"1: {hostile}"
+
+
+@pytest.fixture
+def command(demo, cli, monkeypatch):
+    """The command on a notebook that draws nothing, with a list of the times that it ran."""
+    ran = []
+    monkeypatch.setattr(figures, "figures", lambda: {"demo": demo})
+    monkeypatch.setattr(notebooks, "execute", lambda book, *given: ran.append(given) or book)
+    return lambda out: cli("figure", "demo", "--out", out), ran
+
+
+@pytest.mark.parametrize("name", ["demo.ipynb", "demo.svg", "demo.table.csv"])
+def test_an_edited_or_foreign_file_stops_the_command_before_any_work(command, tmp_path, name):
+    figure, ran = command
+    done = figure(tmp_path)
+    assert done.code == 0 and "table.csv" not in done.out
+    (tmp_path / name).write_text("mine")
+    done = figure(tmp_path)
+    assert done.code == 2 and f"{name} would be lost" in done.err and len(ran) == 1
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_so_does_a_place_that_cannot_be_written(command, demo):
+    figure, ran = command
+    done = figure(demo.path / "out")
+    assert done.code == 2 and "Cannot write into" in done.err and not ran
 
 
 DRAWINGS = {
@@ -90,14 +119,14 @@ def test_every_kind_of_mark_is_compared_within_a_tolerance(draw):
     def table(x):
         fig, ax = plots.figure()
         draw(ax, x)
-        return plotted.to_csv(plotted.extract(fig))
+        return to_csv(extract(fig))
 
     assert table_difference(table(1), table(1 + 1e-6)) is None
     assert "line" in table_difference(table(1), table(1.01))
 
 
 def test_a_spreadsheet_does_not_run_a_label():
-    text = plotted.to_csv([{"text": "=1+1", "series": "@a", "x": -1}])
+    text = to_csv([{"text": "=1+1", "series": "@a", "x": -1}])
     (row,) = csv.DictReader(io.StringIO(text))
     assert (row["text"], row["series"], row["x"]) == ("'=1+1", "'@a", "-1")
 
@@ -107,7 +136,7 @@ def test_text_in_a_table_is_not_markup():
 
 
 def marks(fig, *columns):
-    rows = csv.DictReader(io.StringIO(plotted.to_csv(plotted.extract(fig))))
+    rows = csv.DictReader(io.StringIO(to_csv(extract(fig))))
     return [tuple(row[column] for column in columns) for row in rows]
 
 
@@ -150,5 +179,5 @@ def test_a_continuous_axis_keeps_its_numbers():
 
 def test_a_tables_text_is_inert_and_its_numbers_are_not():
     table = pd.DataFrame({"label": ["=A1", "-1", "b"], "score": [-1.5, float("nan"), 2]})
-    assert tidy.to_csv(table) == "label,score\n'=A1,-1.5\n-1,\nb,2\n"
+    assert csv_text.to_csv(table) == "label,score\n'=A1,-1.5\n-1,\nb,2\n"
     assert "columns" in table_difference("a\n1\n", "b\n1\n")

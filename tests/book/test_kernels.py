@@ -1,51 +1,31 @@
 """A kernel's start, and the cell that sets a notebook up."""
 
-import json
 import re
-import socket
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import suppress
 
 import minibook
+import psutil
 import pytest
-from jupyter_client.provisioning import local_provisioner
 from nbformat.v4 import new_code_cell, new_notebook
 
-from twoheads.book import notebooks, prose
+from twoheads.book import kernels, notebooks, prose
 from twoheads.errors import RunError
 
 
-def run(*code, **environment):
+def run(*code, start=kernels.FRESH, **environment):
     notebook = new_notebook(cells=[new_code_cell(each) for each in code])
-    return notebooks.execute(notebook, "tiny.ipynb", environment=environment).cells[-1].outputs
+    return notebooks.execute(notebook, "tiny.ipynb", {}, environment, start).cells[-1].outputs
 
 
-@pytest.fixture
-def thief(monkeypatch):
-    """Take the kernel's port on this machine, after it is chosen and before it is bound."""
-    launch = local_provisioner.launch_kernel
-    with ExitStack() as held:
-
-        def steal(command, **options):
-            port = json.loads(Path(command[command.index("-f") + 1]).read_text())["shell_port"]
-            with suppress(OSError):
-                held.enter_context(socket.create_server(("127.0.0.1", port)))
-            return launch(command, **options)
-
-        monkeypatch.setattr(local_provisioner, "launch_kernel", steal)
-        yield
-
-
-def test_a_taken_port_does_not_stop_a_kernel(thief, monkeypatch, tmp_path):
+def test_kernels_use_no_port_that_another_process_could_take(monkeypatch, tmp_path):
     (long := tmp_path / ("long" * 40)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(long))
-    assert run("print(6 * 7)")[0].text == "42\n"
+    assert run("print(get_ipython().kernel.parent.transport)")[0].text == "ipc\n"
 
 
-def test_it_would_stop_one_on_tcp_and_that_gets_one_line(thief, monkeypatch, capfd):
-    monkeypatch.setattr(notebooks, "SOCKET_FILES", None)
-    with pytest.raises(RunError, match=r"tiny\.ipynb could not run: .*Address already in use.*$"):
-        run("1")
+def test_a_kernel_that_cannot_start_gets_one_line(capfd):
+    with pytest.raises(RunError, match=r"^The kernel of tiny\.ipynb could not run: .*misspelt.*$"):
+        run("1", MPLBACKEND="misspelt")
     assert capfd.readouterr() == ("", "")
 
 
@@ -53,10 +33,29 @@ def test_a_readers_settings_stay_out_of_the_kernel(tmp_path, monkeypatch):
     (tmp_path / "matplotlibrc").write_text("text.color: white")
     (tmp_path / "profile_default/startup").mkdir(parents=True)
     (tmp_path / "profile_default/startup/mine.py").write_text("mine = 1")
-    for name in ("MATPLOTLIBRC", "MPLCONFIGDIR", "IPYTHONDIR"):
+    for name in ("MATPLOTLIBRC", "IPYTHONDIR"):
         monkeypatch.setenv(name, str(tmp_path))
     code = "import matplotlib; print(matplotlib.rcParams['text.color'], 'mine' in dir())"
     assert run(code)[-1].text == "black False\n"
+
+
+def test_a_kernel_takes_its_workers_with_it():
+    sleeper = "[sys.executable, '-c', 'import time; time.sleep(60)']"
+    pid = int(run(f"import subprocess, sys; print(subprocess.Popen({sleeper}).pid)")[0].text)
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.release
+def test_forked_kernels_share_no_state():
+    start = kernels.warm()
+    code = """\
+import os, torch
+print(torch.get_default_dtype(), torch.get_num_threads(), os.environ.get("MINE"), os.listdir())
+torch.set_default_dtype(torch.float64)
+open("litter", "w").close()"""
+    assert run(code, start=start, MINE="1")[0].text == "torch.float32 1 1 []\n"
+    assert run(code, start=start)[0].text == "torch.float32 1 None []\n"
 
 
 def setup_cell(url):
@@ -70,6 +69,7 @@ def setup_cell(url):
 # The package is gone, and only a folder of that name is left. Pip says what it was asked for.
 WITHOUT = """
 import os, sys
+del sys.modules["twoheads"]
 sys.path[:] = ["", *(p for p in sys.path if p and not os.path.isdir(f"{p}/twoheads"))]
 os.mkdir("twoheads")
 get_ipython().register_magic_function(print, magic_name="pip")

@@ -1,12 +1,14 @@
 """Each parameter of each figure changes the picture, all by itself."""
 
+import math
+
 import cells
 import minibook
 import pytest
 from committed import table_difference
 
 from twoheads.artifact import paths, plots
-from twoheads.artifact._figures import plotted
+from twoheads.artifact._figures.marks import extract, to_csv
 from twoheads.book.figures import FigureNotebook, figures
 from twoheads.errors import InputError
 
@@ -21,8 +23,8 @@ def neighbours(parameter, value):
         return [not value]
     if isinstance(value, str):
         return [c for c in parameter.choices if c != value] or [value[::-1] + value[0]]
-    low, high = parameter.span
-    near = [value + 1, value - 1, 3 * value] if parameter.kind == "int" else [value / 2, 2 * value]
+    low, high = parameter.low, parameter.high
+    near = [value + 1, value - 1, 3 * value] if int in parameter.kinds else [value / 2, 2 * value]
     return [other for other in near if low <= other <= high]
 
 
@@ -32,7 +34,7 @@ def idle_parameters(figure, small):
     def draw(values, publish):
         fig, _ = cells.run(figure, values, publish)
         styles = [(line.get_marker(), line.get_ls()) for ax in fig.axes for line in ax.lines]
-        return plotted.to_csv(plotted.extract(fig)), styles
+        return to_csv(extract(fig)), styles
 
     def changes(name, value):
         try:
@@ -50,12 +52,20 @@ def idle_parameters(figure, small):
 
 
 @pytest.mark.parametrize("name", FIGURES)
+def test_each_number_has_a_range_that_holds_its_default(name):
+    figure = FIGURES[name]
+    assert set(cells.small(figure)) <= set(figure.parameters)
+    for each in figure.parameters.values():
+        assert math.isfinite(each.high) or each.kinds[0] in (str, bool)
+        assert each.checked(each.default) == each.default
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("name", FIGURES)
 def test_each_parameter_changes_its_figure(name):
     figure = FIGURES[name]
-    assert all(each.span or each.kind in ("str", "bool") for each in figure.parameters.values())
     small = cells.small(figure)
     before = {path: path.stat().st_mtime_ns for path in paths.DATA.rglob("*")}
-    assert set(small) <= set(figure.parameters)
     assert idle_parameters(figure, small) == []
     assert before == {path: path.stat().st_mtime_ns for path in paths.DATA.rglob("*")}
 

@@ -4,7 +4,7 @@ import cells
 import pytest
 
 from twoheads.artifact import experiment
-from twoheads.artifact._figures import plotted
+from twoheads.artifact._figures.marks import extract
 from twoheads.book.figures import figures
 from twoheads.errors import InputError
 
@@ -16,7 +16,7 @@ def draw(name, **given):
     figure = FIGURES[f"markov-{name}"]
     values = figure.convert({key: str(value) for key, value in given.items()})
     fig, table = cells.run(figure, cells.small(figure) | values)
-    return plotted.extract(fig), table
+    return extract(fig), table
 
 
 @pytest.mark.filterwarnings(

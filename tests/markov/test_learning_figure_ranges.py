@@ -4,7 +4,7 @@ import cells
 import pytest
 
 from twoheads.artifact import experiment
-from twoheads.artifact._figures import plotted
+from twoheads.artifact._figures.marks import extract
 from twoheads.book.figures import figures
 from twoheads.errors import InputError
 
@@ -15,7 +15,7 @@ def draw(name, **changes):
     """A figure's table and marks, with these changes to its small parameters."""
     figure = FIGURES[f"markov-{name}"]
     fig, table = cells.run(figure, cells.small(figure) | changes)
-    return table, plotted.extract(fig)
+    return table, extract(fig)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from twoheads import mixtures
 from twoheads.artifact import paths
-from twoheads.artifact._figures import plotted
+from twoheads.artifact._figures.marks import extract
 from twoheads.book.figures import figures
 
 FIGURES = figures()
@@ -19,7 +19,7 @@ def draw(name, **given):
     figure = FIGURES[f"mixtures-{name}"]
     fig, table = cells.run(figure, figure.convert({k: str(v) for k, v in given.items()}))
     assert not table.duplicated().any()
-    return table, pd.DataFrame(plotted.extract(fig))
+    return table, pd.DataFrame(extract(fig))
 
 
 def marks(name):

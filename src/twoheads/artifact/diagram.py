@@ -9,6 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Patch
 
+from twoheads.artifact._figures.style import Style
 from twoheads.artifact.plots import COLOURS, figure
 
 __all__ = ["Step", "mechanism"]
@@ -61,8 +62,9 @@ def mechanism(*rows: Sequence[Step], formulas: bool = True) -> Figure:
     tops, unit = bottoms - heights, _WIDTH / 12
     fig, ax = figure()
     wide, high = _WIDTH + 0.1, bottoms[-1] + 0.1 + _LEGEND
-    width = fig.look.width or wide
-    height = fig.look.height or high * width / wide
+    style = Style.current()
+    width = style.width or wide
+    height = style.height or high * width / wide
     fig.set_size_inches(width, height)
     font = 9.5 * min(width / wide, height / high)  # the boxes are cut to fit their words
     fig.set_layout_engine("none")

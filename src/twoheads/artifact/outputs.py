@@ -59,31 +59,40 @@ def check_folder(folder: Path) -> None:
 
 
 def _receipt(path: Path, content: bytes) -> Path:
-    checksum = hashlib.sha256(os.fsencode(path.name) + b"/" + content).hexdigest()
+    checksum = hashlib.sha256(os.fsencode(path.resolve().name) + b"/" + content).hexdigest()
     return platformdirs.user_state_path("twoheads") / "written" / checksum
+
+
+def is_own(path: Path) -> bool:
+    """Whether a command wrote this file as it is."""
+    return _receipt(path, path.read_bytes()).exists()
+
+
+def mark_own(path: Path, content: bytes) -> None:
+    receipt = _receipt(path, content)
+    with suppress(OSError):  # without a receipt, the file is only safer
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+
+
+def would_be_lost(path: Path) -> InputError:
+    return InputError(
+        f"{path} would be lost: twoheads did not write it, or it was edited since. "
+        "Move or delete it, or write elsewhere."
+    )
 
 
 def check_output(path: Path) -> None:
     """Before the work, refuse a file that cannot be written, or that holds a user's own work."""
-    target = Path(os.path.realpath(path))
-    check_folder(target.parent)
-    if not target.exists():
-        return
-    if not (target.is_file() and os.access(target, os.R_OK | os.W_OK)):
+    check_folder(Path(os.path.realpath(path)).parent)
+    if path.exists() and not (path.is_file() and os.access(path, os.R_OK | os.W_OK)):
         raise InputError(f"Cannot write {path}: it is read-only, or not a file.")
-    if (content := target.read_bytes()) and not _receipt(target, content).exists():
-        raise InputError(
-            f"{path} would be lost: twoheads did not write it, or it was edited since. "
-            "Move or delete it, or write elsewhere."
-        )
+    if path.exists() and path.stat().st_size and not is_own(path):
+        raise would_be_lost(path)
 
 
 def write_output(path: Path, content: bytes | str) -> None:
     """Write a command's result, so that a later command may replace it while it is unedited."""
     check_output(path)  # again, since it may have been edited during the work
-    content = content.encode() if isinstance(content, str) else content
-    receipt = _receipt(Path(os.path.realpath(path)), content)
-    with suppress(OSError):  # without a receipt, the file is only safer
-        receipt.parent.mkdir(parents=True, exist_ok=True)
-        receipt.touch()
+    mark_own(path, content.encode() if isinstance(content, str) else content)
     write_atomically(path, content)

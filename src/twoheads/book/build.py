@@ -15,14 +15,15 @@ from nbformat import NotebookNode
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 from twoheads.artifact import paths
-from twoheads.artifact.outputs import write_atomically
-from twoheads.book import cache, excerpts, markup, notebooks, paper, prose
+from twoheads.artifact.outputs import check_folder, is_own, mark_own, write_atomically
+from twoheads.book import cache, excerpts, markup, notebooks, paper, prose, site_folder
 from twoheads.book.extension import commit, release
 from twoheads.errors import InputError, RunError
 from twoheads.progress import warn
 
 TEX_PACKAGES = "texlive-xetex texlive-fonts-recommended fonts-freefont-otf latexmk tex-gyre"
 WORK = ".twoheads"  # beside the site: what the next build can reuse
+COMMITTED = (".svg", ".csv")  # of the files that a figure writes
 
 
 def check_tex() -> None:
@@ -100,11 +101,26 @@ class Sources:
                     files[name] = markup.inline(text, self.book / name)
         return files
 
+    def check_updatable(self) -> None:
+        """Pages keep their edits, but a picture or a table is replaced whole."""
+        for file in (*map(self.book.joinpath, self.files), *self.book.glob("data/figures/*")):
+            if not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)):
+                raise InputError(f"Cannot update {file}: it is read-only.")
+        if (self.book / ".git").exists():
+            changed = ["git", "ls-files", "-z", "--modified", "--others", "data/figures"]
+            for name in subprocess.check_output(changed, cwd=self.book, text=True).split("\0"):
+                file = self.book / name
+                if name.endswith(COMMITTED) and file.exists() and not is_own(file):
+                    raise InputError(f"The edits to {name} would be lost. Commit or undo them.")
+
     def update(self, files: Mapping[str, bytes | str]) -> None:
         """Replace the committed outputs by fresh ones, unless a page was edited meanwhile."""
         for name in files.keys() & self.files.keys():
             if (self.book / name).read_bytes() != self.files[name]:
                 raise RunError(f"{name} was edited during the build. Nothing was updated.")
+        for name, content in files.items():
+            if isinstance(content, bytes):
+                mark_own(self.book / name, content)
         _write_changed(self.book, files)
 
 
@@ -184,8 +200,8 @@ def render(
         _typeset(_sphinx(copy, "latex"), "twoheads", site)
     if note:
         _typeset(copy, "twoheads-note", site)
-    shutil.rmtree(out / "html", ignore_errors=True)
-    shutil.move(site, out / "html")
+    site_folder.replace(out / "html", site)
+    shutil.rmtree(site)
     if not pdf:  # whose builder leaves other settings in what Sphinx keeps
         stamp.write_text(state)
     seal.write_text(sealed())
@@ -205,21 +221,21 @@ def build(
     if pdf:
         check_tex()
     out = out.resolve()
-    site, work = out / "html", out / WORK
-    if site.exists() and not (site / ".buildinfo").exists() and any(site.iterdir()):
-        raise InputError(
-            f"{site} holds files that are not a built book. Give --out another folder."
-        )
+    work = out / WORK
+    check_folder(out)
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / f"{WORK}.lock"):
+        site_folder.check(out / "html", ["twoheads.pdf", "twoheads-note.pdf"] if pdf else [])
+        sources = Sources(book)
+        if update:
+            sources.check_updatable()
         if force:
             shutil.rmtree(work, ignore_errors=True)
-        sources = Sources(book)
         drawn = cache.execute(sources.notebooks, book, work / "notebooks", workers)
         figures = {f"data/figures/{file.name}": file.read_bytes() for file in drawn}
         pages = sources.filled()
         if update:
-            kept = {name: data for name, data in figures.items() if name.endswith((".svg", ".csv"))}
+            kept = {name: data for name, data in figures.items() if name.endswith(COMMITTED)}
             sources.update({**pages, **kept})
         warn("Building the site.")
         return render(sources, {**sources.raised(pages), **figures}, out, pdf)

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,7 +25,7 @@ from twoheads.book.markup import figure_label
 
 # LaTeX sets the references by itself, at the end.
 WEB_ONLY = ("chapters/figures/", "chapters/manual/", "chapters/references", "chapters/note")
-COLAB_BRANCH = "notebooks"  # where the workflow pushes the downloadable notebooks
+COLAB_BRANCH = "twoheads-notebooks"  # where the workflow pushes the downloadable notebooks
 SCRIPTS = ("page.js", "enlarge.js", "ledger.js", "tables.js", "search.js")
 
 
@@ -195,8 +195,10 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
     loaded[:] = [js for js in loaded if "thebe" not in f"{js.filename}{js.attributes}"]
     for box in doctree.findall(nodes.container) if doctree else ():
         if part := box.get("playground"):
+            from twoheads.book.playgrounds import EXPORTS  # which imports torch
+
             folder, source = Path(app.outdir) / "_static/play", Path(app.srcdir) / "chapters/_play"
-            data = json.dumps(import_module(f"twoheads.book.playgrounds.{part}").export())
+            data = json.dumps(EXPORTS[part]())
             scripts = {
                 "common.js": (source / "common.js").read_bytes(),
                 f"{part}-data.js": f"TwoHeads.data.{part} = {data};\n".encode(),

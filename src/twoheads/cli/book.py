@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from twoheads.cli.output import check_updatable, need_book_tools, output_folder, say
+from twoheads.cli.output import check_updatable, need_book_tools, say
 from twoheads.errors import check_int
 
 
@@ -29,9 +29,9 @@ def command(
     from twoheads.book.build import build
 
     workers = min(joblib.cpu_count(), 8) if jobs is None else jobs
-    check_int("--jobs", workers, 1, 60)
+    check_int("jobs", workers, 1, 60)
     if update:
         check_updatable()
-    site = build(output_folder(out), workers=workers, pdf=pdf, update=update, force=force)
+    site = build(out, workers=workers, pdf=pdf, update=update, force=force)
     printed = ", or twoheads.pdf and twoheads-note.pdf beside it" if pdf else ""
     say(f"Open {site / 'index.html'}{printed}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from twoheads.cli.output import need_book_tools, output_folder, say
+from twoheads.cli.output import need_book_tools, say
 from twoheads.errors import InputError, check_int, check_name
 
 
@@ -50,12 +50,8 @@ def command(
     known = figures()
     given = dict(pair.partition("=")[::2] for pair in parameter or ())
     if name is None:
-        for flag, value in {
-            "-p": parameter or None,
-            "--style": style,
-            "--size": size,
-            "--dpi": dpi,
-        }.items():
+        asked = {"-p": parameter or None, "--style": style, "--size": size, "--dpi": dpi}
+        for flag, value in asked.items():
             if value is not None:
                 raise InputError(f"{flag} needs a figure's name. `twoheads figure` lists them.")
         for key, figure in known.items():
@@ -64,15 +60,12 @@ def command(
                 say(f"    {each.name} = {each.default!r}: {each.meaning} ({each.allowed})")
         return
     check_name("figure", name, known)
-    known[name].convert(given)
-    check_int("--jobs", jobs, 1, 1024)
+    values = known[name].convert(given)
+    check_int("jobs", jobs, 1, 1024)
     need_book_tools()
-    from twoheads.book.styles import read_look
+    from twoheads.book.redraw import redraw
+    from twoheads.book.style_options import read_style
 
-    look = read_look(style, size, dpi)
-    table = output_folder(out) / f"{name}.table.csv"
-    earlier = table.stat().st_mtime_ns if table.exists() else None
-    known[name].run(given, table.parent, jobs, look)
-    written = table.exists() and table.stat().st_mtime_ns != earlier
-    ending = f" Its data is in {out / table.name}." if written else ""
+    written = redraw(known[name].path, values, out, jobs, read_style(style, size, dpi))
+    ending = f" Its data is in {out / name}.table.csv." if f"{name}.table.csv" in written else ""
     say(f"Wrote {out / name}.ipynb, with .svg, .png, .pdf and .csv beside it.{ending}")

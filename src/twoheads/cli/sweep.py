@@ -96,7 +96,7 @@ def command(
     """Run an experiment over a grid, and write a row for each setting and seed."""
     import joblib
 
-    from twoheads.artifact._figures import tidy
+    from twoheads.artifact import csv_text
     from twoheads.artifact._runs import grids
     from twoheads.artifact.experiment import experiments, find
     from twoheads.artifact.outputs import write_atomically
@@ -116,7 +116,7 @@ def command(
     except KeyboardInterrupt:
         notice("Interrupted. Finished runs are kept: the same command goes on from here.")
         raise typer.Exit(130) from None
-    text = tidy.to_csv(table, digits=17)
+    text = csv_text.to_csv(table, digits=17)
     if out:
         write_atomically(out, text)
         notice(f"Wrote {len(table):,} rows to {out}.")

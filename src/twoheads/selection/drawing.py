@@ -4,35 +4,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from twoheads.artifact.plots import COLOURS, STYLE, THEORY, WIDTH
+from twoheads.artifact.plots import COLOURS, THEORY, figure
 from twoheads.progress import warn
 from twoheads.selection.graphs import Graph
 
 __all__ = ["draw_graph", "fonts_for"]
 DRAWN, NAMED = 8, 24  # the most vertices to draw with arrows, and to name along a matrix
-
-_OWN_STYLE: Any = ["default", STYLE]
-
-
-class _ReportFigure(Figure):
-    """Ticks, fonts and a file's options come from the settings as late as the drawing."""
-
-    def draw(self, renderer: Any) -> None:
-        with matplotlib.style.context(_OWN_STYLE):
-            super().draw(renderer)
-
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        with matplotlib.style.context(_OWN_STYLE):
-            super().savefig(*arguments, **options)
 
 
 def _fonts(labels: Iterable[str]) -> tuple[list[str], set[str]]:
@@ -110,23 +94,21 @@ def draw_graph(
         ax.add_patch(arrow)
 
 
-@matplotlib.style.context(_OWN_STYLE)
 def draw_report(report: Any, labels: list[str]) -> Figure:
     """The picture of a report: the graph on the left, and the accuracies on the right.
 
     It neither follows the user's matplotlib settings nor changes them.
     """
-    fig = _ReportFigure(figsize=(WIDTH, 3.8), layout="constrained")
-    FigureCanvasAgg(fig)
-    left, right = fig.subplots(1, 2, width_ratios=[5, 3])
+    fig, (left, right) = figure(1, 2, height=3.8, width_ratios=[5, 3])
     graph, found = report.graph, report.feedback_arcs
-    if graph.n <= DRAWN and len(set(labels)) == graph.n:
-        draw_graph(left, Graph(tuple(labels), graph.arcs), wrong=graph.backward(found.order))
-    else:
-        _matrix(left, graph, found.order, labels)
-    left.set_title(f"Backward arcs: {found.upper:,} of {graph.m:,}")
-    _accuracies(right, report)
-    fig.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    with fig.styled():
+        if graph.n <= DRAWN and len(set(labels)) == graph.n:
+            draw_graph(left, Graph(tuple(labels), graph.arcs), wrong=graph.backward(found.order))
+        else:
+            _matrix(left, graph, found.order, labels)
+        left.set_title(f"Backward arcs: {found.upper:,} of {graph.m:,}")
+        _accuracies(right, report)
+        fig.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return fig
 
 

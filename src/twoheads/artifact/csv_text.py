@@ -1,4 +1,4 @@
-"""Tables as CSV text."""
+"""Tables as CSV text that a spreadsheet will not run."""
 
 import re
 from typing import TYPE_CHECKING, Any

@@ -1,11 +1,7 @@
-"""A reader's style, size and resolution for a figure, and its colours on a dark ground."""
+"""Keep a figure's colours visible when a reader's style has a dark ground."""
 
 import colorsys
-import json
-import os
-import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import matplotlib
@@ -19,78 +15,6 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
-
-from twoheads.errors import InputError, check_name
-
-LOOK = "TWOHEADS_FIGURE_LOOK"  # a Look as JSON, from the command to its kernel
-#: Settings of the reader's session, which have no say in how a figure looks.
-SESSION = re.compile(
-    r"backend|interactive|toolbar|webagg|tk\.|keymap|docstring|date\.epoch|savefig\.directory"
-    r"|figure\.(max_open_warning|raise_window)"
-)
-_BEFORE_COMMENT = re.compile(r'(?:[^#"]|"[^"]*")*')
-_PER_INCH = {None: 1, "in": 1, "cm": 2.54, "mm": 25.4}
-_LENGTH = r"(\d+\.?\d*|\.\d+)\s*(in|cm|mm)?"
-INCHES, DPI, MAX_PIXELS = (1, 60), (10, 2400), 100_000_000
-
-
-@dataclass(frozen=True)
-class Look:
-    settings: dict[str, str] = field(default_factory=dict)  # as a style sheet spells them
-    width: float | None = None  # in inches; without a height, the figure keeps its shape
-    height: float | None = None
-    dpi: float | None = None
-
-    def environment(self) -> dict[str, str]:
-        return {LOOK: json.dumps(asdict(self))}
-
-    @classmethod
-    def current(cls) -> "Look":
-        return cls(**json.loads(os.environ.get(LOOK) or "{}"))
-
-
-def parse_size(text: str) -> tuple[float, float | None]:
-    """A width, and perhaps a height, in inches.
-
-    >>> parse_size("10x5.6"), parse_size("12.7cm"), parse_size("254 x 127 mm")
-    ((10.0, 5.6), (5.0, None), (10.0, 5.0))
-    """
-    if match := re.fullmatch(rf"{_LENGTH}(?:\s*[x×]\s*{_LENGTH})?", text.strip().lower()):
-        across, unit, up, other = match.groups()
-        width = float(across) / _PER_INCH[unit or other]
-        height = float(up) / _PER_INCH[other or unit] if up else None
-        if all(INCHES[0] <= side <= INCHES[1] for side in (width, height) if side is not None):
-            return width, height
-    raise InputError(
-        f"The size must be WIDTH or WIDTHxHEIGHT, each from {INCHES[0]} to {INCHES[1]} inches, "
-        f"as in 10x5.6 or 8.5cm, not {text!r}."
-    )
-
-
-def parse_style(text: str, name: str) -> dict[str, str]:
-    """A style sheet's settings. Matplotlib's own reader would pass over a line that is wrong."""
-    settings, known = {}, matplotlib.rcParamsDefault
-    for number, line in enumerate(text.splitlines(), 1):
-        match = _BEFORE_COMMENT.match(line)
-        if not (match and match[0].strip()):
-            continue
-        key, colon, value = (part.strip() for part in match[0].partition(":"))
-        where = f"Line {number} of {name}"
-        if not colon:
-            raise InputError(f"{where} is not `setting: value`: {line.strip()[:60]!r}.")
-        if SESSION.match(key):
-            continue
-        try:
-            check_name("matplotlib setting", key, known)
-            if not value and re.search(r":\s*#[0-9a-fA-F]{3}", line):
-                raise ValueError("A # starts a comment. Leave it out, or put the colour in quotes.")
-            settings[key] = value[1:-1] if re.fullmatch('".*"', value) else value
-            matplotlib.RcParams({key: settings[key]})
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{where}: {' '.join(str(error).split())[:200]}") from None
-    if not settings:
-        raise InputError(f"{name} holds no style. Each line of one is `setting: value`.")
-    return settings
 
 
 def _brightness(colour: Any) -> float:

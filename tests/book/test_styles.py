@@ -12,9 +12,8 @@ from matplotlib.patches import Circle
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from twoheads.artifact import plots
-from twoheads.book import figures, notebooks
-from twoheads.book.styles import read_look
-from twoheads.errors import RunError
+from twoheads.book import figures
+from twoheads.book.style_options import read_style
 
 THEIRS = {
     "lines.linewidth": 7,
@@ -63,7 +62,7 @@ def test_settings_that_the_reader_has_left_are_not_brought_back():
 
 
 def published(folder, monkeypatch, draw, style=None, size=None, dpi=None):
-    for name, value in read_look(style, size, dpi).environment().items():
+    for name, value in read_style(style, size, dpi).environment().items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv(plots.FOLDER, str(folder))
     plots.publish(draw(), "demo")
@@ -140,7 +139,7 @@ def test_on_a_dark_ground_ink_turns_light_and_pale_fills_dark(tmp_path, monkeypa
         (None, ["--jobs", "0"], "--jobs must be"),
     ],
 )
-def test_a_bad_look_gets_one_line_before_any_work(cli, tmp_path, sheet, options, words):
+def test_a_bad_style_gets_one_line_before_any_work(cli, tmp_path, sheet, options, words):
     if sheet:
         (tmp_path / "mine").write_text(sheet)
         options = ["--style", tmp_path / "mine"]
@@ -149,11 +148,11 @@ def test_a_bad_look_gets_one_line_before_any_work(cli, tmp_path, sheet, options,
     assert not (tmp_path / "out").exists()
 
 
-ONE_AT_A_TIME = """\
+TRAINING = """\
 import pandas as pd
 from twoheads.artifact.plots import figure, publish
 from twoheads.selection.experiments import STAIRCASE
-runs = [STAIRCASE.get(k=k, heads=2, steps=40, seeds=2, rate=rate) for k in (1, 2, 3)]
+runs = STAIRCASE.many(dict(k=k, heads=2, steps=40, seeds=2, rate=rate) for k in (1, 2, 3))
 fig, ax = figure()
 ax.plot([run["history"][2].mean() for run in runs])
 publish(fig, "demo", pd.DataFrame({"sum": [run["alternating_sum"][0] for run in runs]}))"""
@@ -165,38 +164,19 @@ def demo(tmp_path, monkeypatch):
         tmp_path / "demo.ipynb",
         new_markdown_cell("# Demo\n\nIt trains."),
         new_code_cell("rate: float = 0.01  # how fast", metadata={"tags": ["parameters"]}),
-        new_code_cell(ONE_AT_A_TIME),
+        new_code_cell(TRAINING),
     )
     monkeypatch.setattr(figures, "figures", lambda: {"demo": figures.FigureNotebook.read(path)})
     return path
 
 
-def test_runs_that_are_asked_for_one_at_a_time_are_computed_together(demo, cli, tmp_path):
+@pytest.mark.release
+def test_a_kernel_computes_its_missing_runs_on_workers(demo, cli, tmp_path):
     from twoheads.selection.experiments.functions import train_on_parity
 
     done = cli("figure", "demo", "--jobs", 2, "--size", "4x2", "--dpi", 50, "--out", tmp_path / "a")
-    assert done.code == 0 and "3 runs: " in done.err and "into your cache" not in done.err
+    assert done.code == 0 and "computing 3 of 3" in done.err
     assert "demo.table.csv" in done.out and imread(tmp_path / "a/demo.png").shape[:2] == (100, 200)
     direct = [train_on_parity(k=k, heads=2, steps=40, seeds=2) for k in (1, 2, 3)]
     sums = [run["alternating_sum"][0].item() for run in direct]
     assert np.allclose(pd.read_csv(tmp_path / "a/demo.table.csv")["sum"], sums, rtol=1e-5)
-
-
-def test_a_rehearsal_leaves_no_picture_when_a_run_fails(demo, tmp_path, monkeypatch):
-    def here(notebook, name, values, environment):
-        for key, value in environment.items():
-            monkeypatch.setenv(key, value)
-        exec(ONE_AT_A_TIME.replace("[2]", "[-1]"), values)
-
-    monkeypatch.setattr(notebooks, "execute", here)
-    monkeypatch.setattr("twoheads.artifact.sweep.sweep", lambda *given, **more: ["It failed."])
-    with pytest.raises(RunError, match="runs failed"):
-        figures.FigureNotebook.read(demo).run({"rate": "0.1"}, tmp_path / "out", jobs=2)
-    assert not (tmp_path / "out").exists()
-
-
-def test_a_table_is_named_only_if_this_run_wrote_it(demo, cli, tmp_path, monkeypatch):
-    (tmp_path / "demo.table.csv").touch()
-    monkeypatch.setattr(figures.FigureNotebook, "run", lambda *given: None)
-    done = cli("figure", "demo", "--out", tmp_path)
-    assert done.code == 0 and "table.csv" not in done.out

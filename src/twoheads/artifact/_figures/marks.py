@@ -1,7 +1,7 @@
 """The data that a figure plots, read from its artists.
 
-nbval lets a changed picture pass, and a figure's table does not say how it was drawn. So the marks
-are read back from the picture, and compared too.
+Pixels vary by machine, and a figure's table does not say how it was drawn. So the tests compare the
+marks, which are read back from the picture.
 """
 
 import csv
@@ -24,7 +24,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FixedFormatter, FixedLocator, FuncFormatter
 
-from twoheads.artifact._figures import tidy
+from twoheads.artifact.csv_text import inert
 
 COLUMNS = ("panel", "x_axis", "y_axis", "series", "mark", "x", "y", "value", "text", "colour")
 Row = dict[str, Any]
@@ -147,7 +147,7 @@ def extract(fig: Figure) -> list[Row]:
 
 def _field(value: Any) -> str:
     if value is None or isinstance(value, str):
-        return tidy.inert(" ".join((value or "").split()))
+        return inert(" ".join((value or "").split()))
     return f"{float(value) + 0.0:.8g}"
 
 
