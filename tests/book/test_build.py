@@ -216,7 +216,7 @@ def test_a_half_replaced_site_is_still_ours(tmp_path, monkeypatch):
 
 
 def test_an_update_replaces_its_own_picture_but_not_an_edited_one(source, no_sphinx):
-    subprocess.run(["git", "init", "--quiet"], cwd=source, check=True)
+    subprocess.run("git init --quiet && git add data", shell=True, cwd=source, check=True)
     picture = source / "data/figures/demo.svg"
     drawn = picture.read_text()
     picture.write_text("mine")
