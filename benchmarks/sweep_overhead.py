@@ -48,7 +48,7 @@ def own(function):
 def measure():
     from twoheads.selection.experiments import FLOAT32
 
-    twoheads.sweep(FLOAT32.name)  # imports and the probe are paid once in a process
+    twoheads.sweep(FLOAT32.name)  # imports and the miniatures are paid once in a process
     stored = compare(
         lambda: [FLOAT32.run(vertices=32, seed=seed) for seed in range(RUNS)],
         lambda: twoheads.sweep(FLOAT32.name, vertices=32, seeds=RUNS),

@@ -5,14 +5,14 @@ import time
 from pathlib import Path
 
 from twoheads.artifact import reproduce
+from twoheads.artifact._runs.jobs import fill
 from twoheads.artifact.store import Store
-from twoheads.artifact.sweep import sweep
 
 
 def wall_seconds(jobs, workers):
     with tempfile.TemporaryDirectory() as folder:
         start = time.monotonic()
-        if failures := sweep(jobs, Store(Path(folder)), workers=workers):
+        if failures := fill(jobs, Store(Path(folder)), workers=workers):
             raise SystemExit(failures[0])
         return time.monotonic() - start
 

@@ -7,11 +7,12 @@ Each part of the book has its own flat API: :mod:`twoheads.selection`, :mod:`two
 from importlib import import_module
 from typing import Any
 
+from twoheads import provenance  # noqa: F401 (it notes the source as it is now)
 from twoheads.errors import InputError
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "load", "save", "sweep"]
-_HOMES = {"load": "saving", "save": "saving", "sweep": "artifact._runs.grids"}
+_HOMES = {"load": "saving", "save": "saving", "sweep": "artifact.sweep"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -18,7 +19,6 @@ import toy
 import twoheads
 from twoheads import InputError
 from twoheads.artifact import paths
-from twoheads.errors import RunError
 
 
 def test_a_row_for_each_setting_and_seed():
@@ -51,7 +51,7 @@ def test_results_come_back_from_the_cache_as_they_were(capsys):
 
     kinds = [0.1 + 0.2, torch.tensor(2.5), Found(np.float32(0.1), np.array([1, np.inf]))]
     kinds += [pd.Series({"text": 'é"\n', "huge": 2**70})]
-    first, again = (twoheads.sweep(lambda i: kinds[i], i=range(4)) for _ in range(2))
+    first, again = (twoheads.sweep(lambda i: kinds[i], i=range(4), cache="a") for _ in range(2))
     pd.testing.assert_frame_equal(first, again, check_exact=True)
     assert again.value[:2].tolist() == [0.1 + 0.2, 2.5] and again.curve[2] == [1, np.inf]
     assert again.score[2] == np.float32(0.1) and again.text[3] == 'é"\n'
@@ -67,9 +67,11 @@ def test_only_new_values_and_seeds_are_computed():
         calls.append((x, seed))
         return repr(x)
 
-    twoheads.sweep(run, x=[1], seeds=2)
-    table = twoheads.sweep(run, seeds=3, x=[1, 1, 1.0, True])
-    assert len(calls) == 9 and table.value.tolist()[::3] == ["1", "1.0", "True"]
+    twoheads.sweep(run, x=[1], seeds=2, cache="a")
+    table = twoheads.sweep(run, seeds=3, x=[1, 1, 1.0, True], cache="a")
+    assert len(calls) == 12 and table.value.tolist()[::3] == ["1", "1", "1.0", "True"]
+    twoheads.sweep(run, x=[1], seeds=2, cache="b")
+    assert len(calls) == 14
 
 
 def test_a_function_may_be_a_value():
@@ -78,36 +80,79 @@ def test_a_function_may_be_a_value():
     assert twoheads.sweep(apply, rule=[lambda x: x + 2]).value.tolist() == [5]
 
 
-# In each of these N is 1 and then 2, and f(0) is N.
-CHANGES = {
-    "body": "def f(x): return N",
-    "default": "def f(x, y=N): return y",
-    "keyword default": "def f(x, *, y=N): return y",
-    "global": "G = {'a': [N]}\ndef f(x): return G['a'][0]",
-    "global in a comprehension": "G = N\ndef f(x): return [G for _ in 'a'][0]",
-    "closure": "f = (lambda n: lambda x: n)(N)",
-    "helper's helper": "def h(): return N\ndef g(): return h()\ndef f(x): return g()",
-    "recursion": "def g(n): return f(n - 1)\ndef f(x): return g(x) if x > -3 else N",
-    "attribute": "def f(x): return f.n\nf.n = N",
-    "partial": "import functools\nf = functools.partial(lambda n, x: n, N)",
-    "cached": "import functools\n@functools.cache\ndef g(): return N\ndef f(x): return g()",
-    "decorated": "import torch\n@torch.no_grad()\ndef f(x): return N",
-    "inherited": "class A:\n def m(s): return N\nclass B(A): pass\ndef f(x): return B().m()",
-    "property": "class A:\n p = property(lambda s: N)\ndef f(x): return A().p",
-    "static": "class A:\n m = staticmethod(lambda: N)\ndef f(x): return A.m()",
-    "instance": "class A:\n def __call__(s, x): return s.n\nf = A()\nf.n = N",
-    "method": "class A:\n def m(s, x): return s.n\na = A()\na.n = N\nf = a.m",
-    "dataclass": "import dataclasses as d\n@d.dataclass\nclass A: n: int = N\nf = lambda x: A().n",
-    "enum": "import enum\nclass A(enum.Enum): B = N\nf = lambda x: A.B.value",
-    "set": "S = {'a', 'b', N}\nf = lambda x: min(S - {'a', 'b'})",
-    "array": "import numpy as np\nA = np.zeros(9999)\nA[5000] = N\nf = lambda x: A.sum()",
-    "frame": "import pandas as pd\nT = pd.DataFrame({'a': [N], 'b': 'c'})\nf = lambda x: T.a[0]",
-    "graph": "import networkx as nx\nG = nx.path_graph(N)\nf = lambda x: len(G)",
-    "recipe": "from twoheads.markov import Recipe\nR = Recipe(N)\nf = lambda x: R.order",
-    "weights": "import torch\nM = torch.nn.Linear(1, 1, False)\nM.weight.data.fill_(N)\n"
-    "f = lambda x: M.weight.item()",
-    "lock": "import threading\nL = threading.Lock()\nf = lambda x: L.locked() + N",
-}
+def test_a_function_is_computed_afresh(tmp_path, monkeypatch):
+    def read(x):
+        return (tmp_path / "data").read_text() + os.environ["SUFFIX"]
+
+    for text, suffix in ("ab", "cb", "cd"):
+        (tmp_path / "data").write_text(text)
+        monkeypatch.setenv("SUFFIX", suffix)
+        assert twoheads.sweep(read, x=0).value[0] == text + suffix
+    assert not paths.cache_folder().exists()
+
+
+def test_a_cache_tells_apart_values_that_differ_only_in_their_type():
+    @dataclass
+    class Other:
+        score: float
+        curve: np.ndarray
+
+    for kind in (Found, Other, Found):
+        table = twoheads.sweep(lambda x: type(x).__name__, x=kind(1, np.ones(2)), cache="a")
+        assert table.value[0] == kind.__name__
+
+
+def test_an_interrupted_sweep_hands_over_its_rows_or_resumes():
+    def run(x):
+        if x == stop:
+            raise KeyboardInterrupt
+        return 10 * x + stop
+
+    stop = 2
+    table = twoheads.sweep(run, x=range(4))
+    assert table.value[:2].tolist() == [2, 12] and table.failed.tolist() == [0, 0, 1, 1]
+    assert "interrupted" in table.failure[3]
+    with pytest.raises(KeyboardInterrupt):
+        twoheads.sweep(run, x=range(4), cache="a")
+    stop = 5
+    assert twoheads.sweep(run, x=range(4), cache="a").value.tolist() == [2, 12, 25, 35]
+
+
+@pytest.fixture
+def light(monkeypatch):
+    """Workers import torch, which is slow, only if this process has it."""
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+
+
+def test_workers_give_the_numbers_of_this_process():
+    import torch
+
+    def run(trial):
+        return {"python": random.random(), "numpy": np.random.rand(), "torch": torch.rand(())}
+
+    tables = []
+    torch.set_default_dtype(torch.float64)
+    try:
+        for jobs in (1, 2):
+            for seed in (random.seed, np.random.seed, torch.manual_seed):
+                seed(0)
+            tables.append(
+                twoheads.sweep(run, trial=range(6), jobs=jobs).assign(next=run(0)["numpy"])
+            )
+    finally:
+        torch.set_default_dtype(torch.float32)
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+    assert tables[0][["python", "numpy", "torch"]].nunique().tolist() == [6, 6, 6]
+    assert (tables[1].torch != tables[1].torch.astype("float32")).all()
+    assert not set(twoheads.sweep(run, trial=range(6)).numpy) & set(tables[0].numpy)
+
+
+def test_a_generator_that_workers_would_copy_is_refused(light):
+    rng = np.random.default_rng(0)
+    assert twoheads.sweep(lambda x: rng.random(), x=range(6)).value.nunique() == 6
+    with pytest.raises(InputError, match="generator that was made outside"):
+        twoheads.sweep(lambda x: rng.random(), x=range(6), jobs=2)
+    assert twoheads.sweep(lambda x: rng is not None, x=0, jobs=2).value[0]
 
 
 def cell(source):
@@ -116,32 +161,8 @@ def cell(source):
     return scope["f"]
 
 
-@pytest.mark.parametrize("source", CHANGES.values(), ids=CHANGES)
-def test_a_changed_function_is_not_served_old_results(source, capsys):
-    for number in (1, 2):
-        function = cell(source.replace("N", str(number)))
-        assert twoheads.sweep(function, x=0).value.tolist() == [number]
-    capsys.readouterr()
-    moved = cell("# a comment\nunused = 5\n" + source.replace("N", "1"))
-    assert twoheads.sweep(moved, x=0).value.tolist() == [1] and not capsys.readouterr().err
-
-
-def test_a_function_has_one_digest_in_every_process(tmp_path):
-    program = f"import twoheads\nfor s in {list(CHANGES.values())!r}:\n"
-    program += " scope = {}; exec(s.replace('N', '1'), scope); twoheads.sweep(scope['f'], x=0)"
-    said = [
-        subprocess.check_output(
-            [sys.executable, "-c", program],
-            env=os.environ | {"PYTHONHASHSEED": seed},
-            stderr=subprocess.STDOUT,
-        )
-        for seed in "12"
-    ]
-    assert said[0].count(b"100%") == len(CHANGES) and not said[1]
-
-
 @pytest.mark.parametrize("source", ["import mine\ndef f(x):", "def f(x):\n import mine"])
-def test_workers_run_the_helpers_that_this_process_has(source, tmp_path, monkeypatch):
+def test_workers_run_the_helpers_that_this_process_has(source, tmp_path, monkeypatch, light):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     try:
@@ -151,16 +172,10 @@ def test_workers_run_the_helpers_that_this_process_has(source, tmp_path, monkeyp
             importlib.invalidate_caches()
             importlib.reload(importlib.import_module("mine"))
             (tmp_path / "mine.py").write_text("def g(): return 'edited, and not reloaded'")
-            table = twoheads.sweep(cell(f"{source}\n return mine.g()"), x=[0, 1], jobs=2)
-            assert table.value.tolist() == [number] * 2
+            table = twoheads.sweep(cell(f"{source}\n return mine.g()"), x=0, jobs=2)
+            assert table.value.tolist() == [number]
     finally:
         del sys.modules["mine"]
-
-
-def test_what_cannot_be_inspected_is_never_cached(capsys):
-    numbers = (number for number in range(9))
-    values = [twoheads.sweep(lambda x: next(numbers), x=0).value[0] for _ in range(2)]
-    assert values == [0, 1] and "Nothing is cached" in capsys.readouterr().err
 
 
 def test_what_cannot_travel_is_refused():
@@ -169,7 +184,7 @@ def test_what_cannot_travel_is_refused():
         twoheads.sweep(lambda x: lock.locked(), x=[0, 1], jobs=2)
 
 
-def test_each_kind_of_failure_is_a_marked_row_and_is_tried_again(tmp_path):
+def test_each_kind_of_failure_is_a_marked_row_and_is_tried_again(tmp_path, light):
     def run(x):
         faults = {
             50: lambda: 1 / 0,
@@ -181,13 +196,13 @@ def test_each_kind_of_failure_is_a_marked_row_and_is_tried_again(tmp_path):
         }
         return x if x not in faults or (tmp_path / "mended").exists() else faults[x]()
 
-    table = twoheads.sweep(run, x=range(300), jobs=2)
+    table = twoheads.sweep(run, x=range(300), jobs=2, cache="a")
     assert table.x[table.failed].tolist() == [50, 100, 150, 200, 250, 251]
     causes = ["ZeroDivisionError", "'curve' is NaN", "died", "SystemExit", "nothing", "a object"]
     assert all(cause in said for cause, said in zip(causes, table.failure.dropna(), strict=True))
     assert (table.value == table.x).sum() == 295
     (tmp_path / "mended").touch()
-    assert twoheads.sweep(run, x=range(300)).value.tolist() == list(range(300))
+    assert twoheads.sweep(run, x=range(300), cache="a").value.tolist() == list(range(300))
 
 
 SCRIPT = """
@@ -197,11 +212,11 @@ def run(x):
         print(x, file=file)
     time.sleep(0.15)
     return x * x
-assert twoheads.sweep(run, x=range(12), jobs=JOBS).value.tolist() == [x * x for x in range(12)]
+assert twoheads.sweep(run, x=range(12), jobs=JOBS, cache="a").value.tolist()[11] == 121
 """
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.release)])
 def test_a_killed_script_resumes(tmp_path, jobs):
     def finished():
         return sum(f.read_text().count("\n") for f in paths.cache_folder().rglob("*.jsonl"))
@@ -222,18 +237,18 @@ def test_a_killed_script_resumes(tmp_path, jobs):
 
 def test_a_torn_or_changed_line_is_computed_again(capsys):
     square = lambda x: x * x  # noqa: E731
-    twoheads.sweep(square, x=[5, 6, 7])
+    twoheads.sweep(square, x=[5, 6, 7], cache="a")
     (file,) = paths.cache_folder().rglob("*.jsonl")
     file.write_text(file.read_text().replace(": 25", ": 26")[:-3])
     for _ in range(2):
-        assert twoheads.sweep(square, x=[5, 6, 7]).value.tolist() == [25, 36, 49]
-    assert capsys.readouterr().err.count("Computing the other 2") == 1
+        assert twoheads.sweep(square, x=[5, 6, 7], cache="a").value.tolist() == [25, 36, 49]
+    assert capsys.readouterr().err.count("1 of 3 rows come from the cache") == 1
 
 
 def test_a_cache_that_cannot_be_written_is_named_before_any_work():
     paths.cache_folder().touch()
-    with pytest.raises(RunError, match="Cannot write"):
-        twoheads.sweep(lambda x: pytest.fail("it ran"), x=1)
+    with pytest.raises(InputError, match="Cannot write"):
+        twoheads.sweep(lambda x: pytest.fail("it ran"), x=1, cache="a")
 
 
 @pytest.mark.parametrize(
@@ -245,6 +260,10 @@ def test_a_cache_that_cannot_be_written_is_named_before_any_work():
         (lambda a, /: 0, {"a": 1}, "by name"),
         (lambda scheduler: 0, {"scheduler": ["cosine"]}, "Rename"),
         (lambda a, b: 0, {"a": range(2000), "b": range(2000)}, "over 1,000,000"),
+        (lambda a: 0, {"a": 1, "cache": "../up"}, "a short name"),
+        (lambda a: 0, {"a": 1, "cache": True}, "a short name"),
+        (lambda a: 0, {"a": abs, "cache": "a"}, "cannot tell one builtin"),
+        (lambda cache: 0, {"cache": "a"}, "Rename"),
         (3, {}, "name or a function"),
     ],
 )

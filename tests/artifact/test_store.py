@@ -8,6 +8,7 @@ import pytest
 import toy
 
 from twoheads.artifact import experiment, paths
+from twoheads.artifact._runs.jobs import fill
 from twoheads.artifact.store import (
     DamagedResult,
     MissingResult,
@@ -16,14 +17,13 @@ from twoheads.artifact.store import (
     Store,
     UnknownFormat,
 )
-from twoheads.artifact.sweep import sweep
-from twoheads.errors import RunError
+from twoheads.errors import InputError, RunError
 
 
 @pytest.fixture
 def published(tmp_path, monkeypatch):
     monkeypatch.setitem(vars(experiment.PUBLISHED), "folder", tmp_path / "published")
-    sweep(toy.jobs(), experiment.PUBLISHED)
+    fill(toy.jobs(), experiment.PUBLISHED)
     return experiment.PUBLISHED.path("selection-toy", toy.jobs()[1].parameters)
 
 
@@ -32,13 +32,13 @@ def test_a_run_comes_back_whole_with_its_record(published):
     assert np.array_equal(values, np.random.default_rng(1).normal(size=5))
     record = json.loads(published.read_text())
     assert record["parameters"] == {"seed": 1, "size": 5, "pause": 0, "fault": ""}
-    assert {"format", "versions", "cpu", "threads", "seconds", "probe"} <= set(record)
+    assert {"format", "versions", "cpu", "threads", "seconds", "probe", "source"} <= set(record)
     for private in (getpass.getuser(), socket.gethostname(), str(published.parent)):
         assert f'"{private}' not in published.read_text()
 
 
 def test_equal_parameters_share_a_key():
-    store = Store(paths.ROOT)
+    store = Store(paths.ROOT, by_maker=False)
     assert store.path("a", {"x": 1, "y": (2.0,)}) == store.path("a", {"y": [2], "x": 1.0})
     assert store.path("a", {"x": 1}) != store.path("a", {"x": 1.5})
 
@@ -64,7 +64,7 @@ def test_a_truncated_file_is_named(published, suffix):
 
 
 @pytest.mark.parametrize("probe", [None, [], "12", [None], [[1.0]], {"1": 1}])
-def test_a_record_without_a_probe_is_damaged(published, probe):
+def test_a_record_without_its_check_is_damaged(published, probe):
     published.write_text(json.dumps(json.loads(published.read_text()) | {"probe": probe}))
     with pytest.raises(DamagedResult, match=published.name):
         toy.experiment().get(seed=1)
@@ -79,14 +79,16 @@ def test_a_run_is_read_by_key_or_attribute_and_survives_a_worker(published):
 
 def test_python_objects_are_never_stored(tmp_path):
     with pytest.raises(RunError, match="'values' holds Python objects"):
-        Store(tmp_path).save("toy", Run({}, {"values": np.array([{}])}, {"probe": [0.0]}))
+        Store(tmp_path).save(
+            tmp_path / "toy/a.json", Run({}, {"values": np.array([{}])}, {"probe": [0.0]})
+        )
     assert list(tmp_path.rglob("*.npz")) == []
 
 
 def test_an_unknown_format_is_named_and_never_overwritten(published):
     published.write_text('{"format": 99}')
     with pytest.raises(UnknownFormat, match="format 99"):
-        sweep(toy.jobs(), experiment.PUBLISHED)
+        fill(toy.jobs(), experiment.PUBLISHED)
     assert published.read_text() == '{"format": 99}'
 
 
@@ -110,3 +112,20 @@ def test_the_book_may_use_only_published_runs(published, monkeypatch):
     monkeypatch.setenv(experiment.PUBLISHED_ONLY, "1")
     with pytest.raises(MissingResult, match="add it to the jobs"):
         toy.experiment().get(seed=77)
+
+
+def test_a_notebook_computes_its_missing_runs_on_workers(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
+    monkeypatch.setenv(experiment.JOBS, "2")
+    runs = toy.experiment().many([{"seed": 8}, {"seed": 9}])
+    assert np.array_equal(runs[1]["values"], np.random.default_rng(9).normal(size=5))
+    processes = dict(map(str.split, (tmp_path / "log").read_text().splitlines()))
+    assert len({processes[seed] for seed in "089"}) == 3  # the miniature runs here
+
+
+def test_a_cache_that_cannot_be_written_is_named_before_any_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
+    paths.cache_folder().touch()
+    with pytest.raises(InputError, match="Cannot keep runs in"):
+        toy.experiment().get(seed=77)
+    assert not (tmp_path / "log").exists()

@@ -1,99 +1,253 @@
-"""Faults during a sweep. Each must be named, and none may cost finished work."""
+"""twoheads.sweep and `twoheads sweep` on the book's experiments."""
 
-import errno
-import os
-import signal
+import io
 import subprocess
 import sys
-from pathlib import Path
 
-import psutil
+import numpy as np
+import pandas as pd
 import pytest
 import toy
 
-from twoheads.artifact.store import Store
-from twoheads.artifact.sweep import sweep
-from twoheads.errors import RunError
+import twoheads
+from twoheads import InputError, markov, mixtures, selection
+from twoheads.artifact import paths
+from twoheads.artifact._runs import jobs
+from twoheads.artifact.experiment import Change, Experiment, experiments
+from twoheads.artifact.seeds import seeds_of
+
+BOOK = experiments()
+TINY = {"family": "complete", "vertices": 4, "width": 4, "steps": 30, "dtype": "float64"}
 
 
-def start(folder, log):
-    environment = {**os.environ, "PYTHONPATH": str(Path(toy.__file__).parent), "TOY_LOG": str(log)}
-    # A shell's background jobs ignore Ctrl-C, and their children inherit that.
-    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-    program += f"import toy; toy.run_slow_jobs({str(folder)!r})"
-    return subprocess.Popen([sys.executable, "-c", program], env=environment)
+@pytest.fixture
+def computed(monkeypatch):
+    """The parameters of each run that this process computes for a sweep."""
+    calls, execute = [], jobs.execute
+
+    def spy(run, parameters, device):
+        calls.append(parameters)
+        return execute(run, parameters, device)
+
+    monkeypatch.setattr(jobs, "execute", spy)
+    return calls
 
 
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("undisturbed")
-    sweep(toy.slow_jobs(), Store(folder), workers=1)
-    return toy.contents(folder)
+@pytest.mark.parametrize("name", BOOK)
+def test_every_experiment_gives_a_row_for_each_seed(name):
+    each = BOOK[name]
+    declared, small = each.parameters, dict(each.miniatures[0])
+    assert all(p.meaning for p in declared.values())
+    seeds = 2 if "seed" in declared else 1
+    table = twoheads.sweep(name, **small | ({"seeds": 2} if seeds == 2 else {}))
+    assert len(table) == seeds and not table.failed.any()
+    results = table.drop(columns=[*declared, "failed", "failure"], errors="ignore")
+    assert len(results.columns) and results.notna().all(axis=None)
+    assert not [column for column in table if column.startswith("result_")]
+    assert all(np.isscalar(cell) for cell in results.iloc[0])
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_a_rerun_keeps_finished_work(tmp_path, undisturbed, how):
-    process = start(tmp_path, tmp_path / "first")
-    toy.wait_for(lambda: len(list(tmp_path.glob("*/*.json"))) >= 3)
-    workers = psutil.Process(process.pid).children()
-    process.send_signal(how)
-    assert process.wait() != 0
-    finished = len(list(tmp_path.glob("*/*.json")))
-    assert finished < 12
-    toy.wait_for(lambda: all(not w.is_running() or w.status() == "zombie" for w in workers))
-
-    assert start(tmp_path, tmp_path / "second").wait() == 0
-    seeds = [line.split()[0] for line in (tmp_path / "second").read_text().splitlines()]
-    assert len(seeds) == 12 - finished + 1  # and the probe
-    assert toy.contents(tmp_path) == undisturbed
+@pytest.mark.parametrize("name", BOOK)
+def test_with_no_axes_the_published_runs_come_back(name, computed):
+    each, table = BOOK[name], twoheads.sweep(name)
+    listed = map(each.complete, each.jobs)
+    rows = {str(job | {"seed": n, "seeds": 1}) for job in listed for n in seeds_of(job)}
+    assert len(table) == len(rows)
+    assert not computed and not table.failed.any()
 
 
-def test_a_death_between_the_two_files_leaves_an_unfinished_run(tmp_path):
-    sweep(toy.jobs(), Store(tmp_path))
-    before = toy.contents(tmp_path)
-    next(tmp_path.glob("*/*.json")).unlink()
-    sweep(toy.jobs(), Store(tmp_path))
-    assert toy.contents(tmp_path) == before and len(list(tmp_path.glob("*/*.json"))) == 4
+def test_rows_equal_the_science_called_directly():
+    table = twoheads.sweep("selection-table", **TINY, heads=[1, 2], seeds=[7, 2])
+    assert table[["heads", "seed"]].values.tolist() == [[1, 7], [1, 2], [2, 7], [2, 2]]
+    shape = selection.Architecture(2, 4, residual=True, norm=True)
+    task = selection.endpoint_task(selection.complete(4))
+    done = selection.train(task, shape, seeds=[7, 2], steps=30, rate=0.02, dtype="float64")
+    assert table.final[2:].tolist() == done.final.tolist() and set(table.ceiling) == {0.75}
+
+    recipe = {"order": 1, "length": 8, "steps": 3}
+    table = twoheads.sweep("markov-training", **recipe, seed=3, seeds=2, dtype="float64")
+    done = markov.train(markov.Recipe(**recipe), seeds=[3, 4], dtype="float64")
+    assert np.allclose(table.gap_fraction, done.gap_fraction, rtol=1e-9)
+    assert table.weights[0] == done.model[0].count_parameters()
+
+    (row,) = twoheads.sweep("mixtures-components", width=np.inf, seed=[5]).itertuples()
+    assert row.margin == pytest.approx(mixtures.run_flow(3, np.inf).margin)
 
 
-def test_two_sweeps_may_share_a_folder(tmp_path, undisturbed):
-    both = [start(tmp_path, tmp_path / "log") for _ in range(2)]
-    assert [process.wait() for process in both] == [0, 0]
-    assert toy.contents(tmp_path) == undisturbed
-    for job in toy.slow_jobs():
-        assert job.experiment.load(Store(tmp_path), job.parameters).arrays["values"].shape == (5,)
+def test_more_seeds_compute_only_the_new_ones(computed):
+    few = twoheads.sweep("selection-table", **TINY, seeds=[1, 2])
+    more = twoheads.sweep("selection-table", **TINY, seeds=5)
+    assert [(job["seed"], job["seeds"]) for job in computed] == [(1, 2), (3, 2), (0, 1)]
+    pd.testing.assert_frame_equal(more[1:3].reset_index(drop=True), few)
+    together = BOOK["selection-table"].get(**TINY, seeds=5)
+    assert more.best.tolist() == together["best"].tolist()
 
 
-def test_a_full_disk_is_named(tmp_path, monkeypatch):
-    sweep(toy.jobs(2), Store(tmp_path))
-    before = toy.contents(tmp_path)
-
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(RunError, match=r"selection-toy.*npz: No space left on device"):
-        sweep(toy.jobs(4), Store(tmp_path))
-    assert toy.contents(tmp_path) == before and not list(tmp_path.rglob("*.partial"))
+def test_a_published_run_is_not_served_as_a_new_one(computed):
+    table = twoheads.sweep("selection-bits", vertices=8)
+    assert computed == [{"vertices": 8}] and table.bits[0] == BOOK["selection-bits"].many()[0].bits
 
 
-def test_a_truncated_file_is_named_and_made_again(tmp_path, capsys):
-    sweep(toy.jobs(), Store(tmp_path))
-    before, file = toy.contents(tmp_path), next(tmp_path.glob("*/*.npz"))
-    file.write_bytes(file.read_bytes()[:40])
-    sweep(toy.jobs(), Store(tmp_path))
-    assert f"{file.name} is damaged" in capsys.readouterr().err
-    assert toy.contents(tmp_path) == before
+def test_torchs_default_type_does_not_reach_an_experiment():
+    import torch
+
+    def noise(*, seed: int = 0):
+        return {"bytes": torch.zeros(1).element_size()}
+
+    torch.set_default_dtype(torch.float64)
+    try:
+        table = twoheads.sweep(Experiment("selection-noise", noise, [], [{}]), seed=1)
+        assert table.bytes[0] == 4 and torch.get_default_dtype() is torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
-@pytest.mark.parametrize(("fault", "words"), [("nan", "NaN"), ("crash", "ZeroDivisionError")])
-def test_a_failed_run_is_named_and_the_others_are_kept(tmp_path, fault, words):
-    (failure,) = sweep(toy.jobs(1, fault=fault) + toy.jobs(3), Store(tmp_path))
-    assert f"selection-toy(seed=0, fault={fault})" in failure and words in failure
-    assert len(toy.contents(tmp_path)) == 3
+def test_what_all_published_runs_share_is_the_default():
+    table = twoheads.sweep("selection-two-hop", vertices=4, steps=1, seeds=1)
+    assert table.two_hop.all() and table.parts[0] == "residual,norm"
 
 
-def test_a_dead_worker_is_reported(tmp_path):
-    (failure,) = sweep(toy.jobs(1, fault="die") + toy.jobs(3), Store(tmp_path), workers=2)
-    assert "fault=die" in failure and "worker process died" in failure
-    assert len(toy.contents(tmp_path)) == 3
+def stacked(*, bad: int = -1, gain: float = 1.0, seed: int = 0, seeds: int = 4):
+    numbers = np.arange(seed, seed + seeds)
+    return {"value": np.where(numbers == bad, np.nan, toy.SCALE * gain * numbers)}
+
+
+def own(**more):
+    return Experiment("selection-stacked", stacked, [], [{}], **more)
+
+
+def test_only_the_seed_that_spoils_a_stack_is_marked():
+    table = twoheads.sweep(own(), bad=[2, 9])
+    assert table.failed.tolist() == [False, False, True] + [False] * 5
+    assert "NaN" in table.failure[2] and table.value.dropna().tolist() == [0, 1, 3, 0, 1, 2, 3]
+
+
+def test_a_stale_or_damaged_run_is_computed_again(monkeypatch, computed):
+    twoheads.sweep(own(), seeds=2)
+    monkeypatch.setattr(toy, "SCALE", 3.0)
+    assert twoheads.sweep(own(), seeds=2).value.tolist() == [0, 3]
+    for pattern in ("*/*.npz", "*/*.json"):
+        next(paths.cache_folder().glob(pattern)).write_text("[")
+        assert twoheads.sweep(own(), seeds=2).value.tolist() == [0, 3]
+    assert len(computed) == 4
+
+
+def test_a_cached_run_is_found_though_its_key_leaves_out_an_added_parameter(computed):
+    grown = own(changes=[Change(added={"gain": 2.0})])
+    for _ in range(2):
+        assert twoheads.sweep(grown, gain=[2, 1], seed=[1]).value.tolist() == [2, 1]
+    assert len(computed) == 2
+
+
+@pytest.mark.parametrize(
+    ("axes", "words"),
+    [
+        ({"widht": 4}, "Did you mean 'width'"),
+        ({"width": [4, 0]}, "width must be a whole number from 1"),
+        ({"width": [4, 4.5]}, "width must be"),
+        ({"width": "4"}, "width must be"),
+        ({"width": True}, "width must be"),
+        ({"width": []}, "no values"),
+        ({"rate": [0.1, float("nan")]}, "rate must be"),
+        ({"two_hop": 1}, "true or false"),
+        ({"family": ["complete", "ring"]}, "one of tournament"),
+        ({"family": "random", "size": [3, 13]}, "arcs on 4 vertices"),
+        ({"parts": [["norm"], ["norm_bias"]]}, "needs norm"),
+        ({"parts": "norm"}, "a list"),
+        ({"q": [0.5]}, "two numbers"),
+        ({"vertices": [4, 500]}, "not fit"),
+        ({"seeds": 0}, "seeds must be"),
+        ({"seeds": [1, -1]}, "A seed must be"),
+        ({"seed": 1, "seeds": [1]}, "Leave it out"),
+        ({"steps": range(1, 10**12)}, "over 1,000,000"),
+        ({"jobs": 0}, "jobs must be"),
+        ({"cache": "pilot"}, "always kept"),
+    ],
+)
+def test_bad_values_are_refused_before_any_work(axes, words, computed):
+    with pytest.raises(InputError, match=words):
+        twoheads.sweep("selection-table", **TINY | axes)
+    assert not computed
+
+
+def test_the_command_writes_what_python_returns(cli, tmp_path):
+    words = "-p components 2 -p width 16,64 inf -p scale 1e-2 -p seeds 2 --jobs 2 --out"
+    done = cli("sweep", "mixtures-separation", *words.split(), tmp_path / "new/rows.csv")
+    assert done.code == 0 and "Wrote 6 rows" in done.err and "100%" in done.err and not done.out
+    paths.cache_folder().rename(tmp_path / "used")
+    axes = {"components": 2, "width": [16, 64, np.inf], "scale": 0.01, "seeds": 2}
+    written = pd.read_csv(tmp_path / "new/rows.csv", converters={"separation": float})
+    expected = twoheads.sweep("mixtures-separation", **axes)
+    assert written.iloc[:, :-1].values.tolist() == expected.iloc[:, :-1].values.tolist()
+
+
+def test_the_command_replaces_only_its_own_unedited_table(cli, tmp_path, computed):
+    out = tmp_path / "rows.csv"
+    words = ["sweep", "selection-bits", "--jobs", 1, "--out", out, "-p", "vertices"]
+    assert cli(*words, 3).code == cli(*words, 4).code == 0
+    out.write_text(edited := out.read_text() + "mine")
+    assert cli(*words, 5).code == 2 and out.read_text() == edited and len(computed) == 2
+
+
+def test_a_cache_that_cannot_be_written_is_named_before_any_run(cli, computed):
+    paths.cache_folder().touch()
+    done = cli("sweep", "selection-bits", "--jobs", 1, "-p", "vertices", 3)
+    assert done.code == 2 and "Cannot keep runs in" in done.err and not computed
+
+
+def test_a_list_is_one_word_of_the_command(cli):
+    fixed = [word for key, value in TINY.items() for word in ("-p", key, value)]
+    more = ["-p", "parts", "norm,norm_bias", "", "-p", "two_hop", "TRUE", "-p", "seeds", 4, 2]
+    table = pd.read_csv(io.StringIO(cli("sweep", "selection-table", "--jobs=1", *fixed, *more).out))
+    assert table.parts.fillna("").tolist() == ["norm,norm_bias"] * 2 + [""] * 2
+    assert table.seed.tolist() == [4, 2] * 2 and table.two_hop.all()
+
+
+def test_a_failed_row_is_written_and_the_command_fails(cli):
+    words = "sweep selection-staircase -p k 1 -p heads 1 -p steps 3 -p seeds 1 -p rate 0.01 1e30"
+    done = cli(*words.split(), "--jobs", 1)
+    table = pd.read_csv(io.StringIO(done.out))
+    assert done.code == 1 and table.failed.tolist() == [False, True] and "NaN" in done.err
+
+
+def test_with_no_name_the_command_lists_the_experiments(cli):
+    listed = cli("sweep").out
+    assert all(f"{name}:" in listed for name in BOOK)
+    assert "layers = 2: the depth" in listed and "-> gap_fraction: " in listed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("selection-tabel", "Did you mean 'selection-table'"),
+        ("selection-table -p width 8", "needs a value for family and vertices"),
+        ("selection-bits -p vertices", "a name and its values"),
+        ("selection-bits -pvertices", "a name and its values"),
+        ("selection-bits -p vertices -8", "from 2 to"),
+        ("selection-bits -p vertices eight", "not 'eight'"),
+        ("selection-bits -p vertices 8 -p seeds 2", "no parameter"),
+        ("markov-training -p order 3 -p length 4", "length must be"),
+        ("markov-ablation -p order 1 -p groups heads", "JSON"),
+        ('markov-ablation -p order 1 -p groups {"a":[1]}', "pairs"),
+        ("-p vertices 8 selection-bits", "name first"),
+        ("selection-rivals -p model GRU -p vertices 2000", "from 2 to 100"),
+        ("selection-bits --jobs 0", "--jobs must be"),
+        ("selection-bits --out rows.xlsx", "ends in .csv"),
+        ("selection-bits --out DATA/rows.csv", "published book"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, arguments, words):
+    done = cli("sweep", *(word.replace("DATA", str(paths.DATA)) for word in arguments.split()))
+    assert done.code == 2 and words in done.err and done.err.count("\n") == 1 and not done.out
+
+
+def test_what_is_slow_to_import_waits_until_it_is_needed():
+    program = """
+import sys, twoheads
+from twoheads.cli import main
+main(["sweep", "--help"]), main(["figure", "--help"])
+assert not {"torch", "pandas", "numpy"} & set(sys.modules)
+twoheads.sweep(lambda x: x, x=1), twoheads.sweep("mixtures-failures")
+assert not {"torch", "matplotlib"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

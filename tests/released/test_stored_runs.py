@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import twoheads
 from twoheads.artifact import experiment, paths, reproduce
 from twoheads.artifact.experiment import Change
 from twoheads.artifact.store import StaleResult, Store
@@ -97,8 +98,10 @@ def test_a_new_default_gets_a_new_run_and_spares_the_old(folder, name, given):
 def test_a_changed_default_is_served_no_old_run(folder, name, given):
     each = grown(name, "", seed=1)
     each = replace(each, miniatures=[{"seed": 0, **small} for small in each.miniatures])
-    assert each.usable(Store(folder), each.complete(given)) is None
-    assert_unchanged(each.load(Store(folder), each.complete(given | {"seed": 0})), folder / name)
+    assert each.usable(Store(folder, by_maker=False), each.complete(given)) is None
+    assert_unchanged(
+        each.load(Store(folder, by_maker=False), each.complete(given | {"seed": 0})), folder / name
+    )
 
 
 @stored_runs
@@ -106,11 +109,11 @@ def test_a_changed_default_is_served_no_old_run(folder, name, given):
 def test_other_behaviour_is_never_served_an_old_run(folder, name, given, wrong):
     each = grown(name, **wrong)
     with pytest.raises(StaleResult):
-        each.load(Store(folder), each.complete(given | {"seed": 0}))
+        each.load(Store(folder, by_maker=False), each.complete(given | {"seed": 0}))
 
 
 @stored_runs
-def test_an_update_keeps_the_run_and_lengthens_its_probe(folder, name, given, cli, monkeypatch):
+def test_an_update_keeps_the_run_and_lengthens_its_check(folder, name, given, cli, monkeypatch):
     shutil.copytree(folder, paths.cache_folder())
     monkeypatch.setitem(vars(experiment.PUBLISHED), "folder", paths.cache_folder())
 
@@ -118,7 +121,7 @@ def test_an_update_keeps_the_run_and_lengthens_its_probe(folder, name, given, cl
         return replace(grown(name, GROWTHS[-1], **options), jobs=[given | {"gain": 1}])
 
     before, each = files(), later()
-    assert_unchanged(later(new_gain=3).many()[0], folder / name)  # the short probe is blind to it
+    assert_unchanged(later(new_gain=3).many()[0], folder / name)  # the short check is blind to it
     monkeypatch.setattr(reproduce, "experiments", lambda parts: {name: each})
     assert cli("reproduce", name, "--update", "--jobs", 1).code == 0
     assert before.items() < files().items()
@@ -130,3 +133,11 @@ def test_an_update_keeps_the_run_and_lengthens_its_probe(folder, name, given, cl
         each.many()
     assert cli("reproduce", name, "--update", "--jobs", 1).code == 0
     assert "an_array" in each.many()[0] and files().keys() == before.keys()
+
+
+@stored_runs
+def test_a_sweep_computes_its_own_run_beside_the_old_one(folder, name, given):
+    shutil.copytree(folder, paths.cache_folder())
+    before, each = files(), experiment.find(name)
+    table = twoheads.sweep(name, **each.complete(given))
+    assert before.items() < files().items() and not table.failed.any()

@@ -15,8 +15,8 @@ import toy
 
 import twoheads
 from twoheads.artifact import reproduce
+from twoheads.artifact._runs.jobs import fill
 from twoheads.artifact.store import Store
-from twoheads.artifact.sweep import sweep
 from twoheads.errors import InputError
 
 pytestmark = pytest.mark.release
@@ -68,10 +68,10 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_pat
 
     killer = threading.Thread(target=kill_in_mid_run)
     killer.start()
-    assert sweep(jobs, Store(tmp_path / "cluster"), scheduler=address) == []
+    assert fill(jobs, Store(tmp_path / "cluster"), scheduler=address) == []
     killer.join()
     assert victim.wait() == -9
-    assert sweep(jobs, Store(tmp_path / "local"), workers=2) == []
+    assert fill(jobs, Store(tmp_path / "local"), workers=2) == []
     assert len(toy.contents(tmp_path / "local")) == 24
     assert toy.contents(tmp_path / "cluster") == toy.contents(tmp_path / "local")
 
@@ -83,7 +83,7 @@ def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
         file.write('__version__ = "0.0.1"\n')
     workers(1, path=[other.parent])
     with pytest.raises(InputError, match=r"has twoheads 0\.0\.1.*same version"):
-        sweep(toy.jobs(), Store(tmp_path / "out"), scheduler=address)
+        fill(toy.jobs(), Store(tmp_path / "out"), scheduler=address)
 
 
 def test_a_sweep_on_a_local_cluster(cli, tmp_path, monkeypatch):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from twoheads.artifact._runs.jobs import Job, fill
 from twoheads.artifact.experiment import Experiment, grid
-from twoheads.artifact.ledger import Claim, verdict
+from twoheads.artifact.ledger import Claim, Estimate
 from twoheads.artifact.store import Store
-from twoheads.artifact.sweep import Job, sweep
 
 SCALE = 1.0
 
@@ -31,8 +31,8 @@ def experiment(jobs=None):
     return Experiment("selection-toy", draw, jobs or grid(seed=range(4)), [{"seed": 0, "size": 3}])
 
 
-def claim(each):
-    """Holds for the published seeds, and for no fresh ones."""
+def claim(each, jobs=None):
+    """Holds for the published seeds, is undecided from 100 and fails from 200."""
     return Claim(
         id="S1",
         statement="The seeds are small.",
@@ -42,9 +42,11 @@ def claim(each):
         reported="Nothing.",
         criterion="Under 100.",
         figure="demo",
-        measure=lambda source: {"seed": max(int(run["seed"]) for run in source.runs(each))},
+        measure=lambda source: {"seed": max(int(run["seed"]) for run in source.runs(each, jobs))},
         measured="up to {seed}",
-        judge=lambda facts: verdict(facts["seed"] < 100),
+        conditions=lambda f: [
+            Estimate("Seed", f["seed"], f["seed"] - 100, f["seed"], 4, 100, "below")
+        ],
     )
 
 
@@ -58,7 +60,7 @@ def slow_jobs():
 
 
 def run_slow_jobs(folder):
-    assert not sweep(slow_jobs(), Store(Path(folder)), workers=2)
+    assert not fill(slow_jobs(), Store(Path(folder)), workers=2)
 
 
 def contents(folder):

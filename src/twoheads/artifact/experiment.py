@@ -4,18 +4,22 @@ import inspect
 import itertools
 import json
 import os
-import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from twoheads import provenance
 from twoheads.artifact import paths, registry
+from twoheads.artifact._runs.calls import Failure
+from twoheads.artifact._runs.isolation import TorchSettings, one_thread, torch_as
+from twoheads.artifact._runs.workers import compute
 from twoheads.artifact.parameters import Parameter, declared
 from twoheads.artifact.seeds import by_seed, seeds_of
 from twoheads.artifact.store import (
@@ -26,15 +30,16 @@ from twoheads.artifact.store import (
     Run,
     StaleResult,
     Store,
-    cache,
     machine,
+    reader_cache,
+    versions,
 )
 from twoheads.errors import RunError, check_name
 from twoheads.progress import progress_bar, warn
 
-PUBLISHED = Store(paths.DATA / "results")
+PUBLISHED = Store(paths.DATA / "results", by_maker=False)
 PUBLISHED_ONLY = "TWOHEADS_PUBLISHED_ONLY"  # set while the book is built or checked
-REHEARSAL = "TWOHEADS_REHEARSAL"  # a file in which to list missing runs, instead of computing them
+JOBS = "TWOHEADS_JOBS"  # the number of workers that compute a notebook's missing runs
 
 
 def grid(**axes: Sequence[Any]) -> list[Parameters]:
@@ -46,22 +51,11 @@ def grid(**axes: Sequence[Any]) -> list[Parameters]:
     return [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding them takes longer than a tiny run, and only an import brings a new one."""
-    return ThreadpoolController()
-
-
-def one_thread() -> Any:
-    """A context in which the numerical libraries use one thread."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
-
-
 def execute(run: Callable[..., Arrays], parameters: Parameters, device: str = "cpu") -> Run:
-    """One run on one thread, so that its numbers do not depend on how many run beside it."""
+    """One run on one thread, and with torch as it starts, so that only its parameters matter."""
     where = {"device": device} if "device" in inspect.signature(run).parameters else {}
     start = time.process_time()
-    with one_thread():
+    with one_thread(), torch_as(TorchSettings.current() and TorchSettings()):
         arrays = {name: np.asarray(value) for name, value in run(**parameters, **where).items()}
     seconds = round(time.process_time() - start, 2)
     for name, array in arrays.items():
@@ -133,7 +127,6 @@ class Experiment:
     )
     check: Callable[[Parameters], object] = lambda setting: None
     implied: Callable[[Parameters], Parameters] = lambda given: {}  # defaults that follow others
-    ignored: Sequence[str] = ()  # parameters that change no column
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -176,8 +169,29 @@ class Experiment:
     def _added(self) -> Parameters:
         return _plain({k: v for change in self.changes for k, v in change.added.items()})
 
+    @cached_property
+    def trains(self) -> bool:
+        """Whether it takes a torch device. The others always run on the CPU."""
+        return "device" in inspect.signature(self.run).parameters
+
+    @cached_property
+    def code(self) -> dict[str, Any]:
+        """The source and the libraries that its runs depend on, as their records list them.
+
+        The function of a part can reach neither another part nor a claim.
+        """
+        module = set(str(getattr(self.run, "func", self.run).__module__).split("."))
+        of_a_part = "experiments" in module and "twoheads" in module
+        apart = {"claims", *registry.PARTS} - module if of_a_part else set()
+        more = ["transformers"] if self.downloads else []
+        return {"source": provenance.digest(apart), "versions": versions(*more)}
+
+    def maker(self, store: Store) -> list[Any]:
+        """What a stored run must share with a new one, to be taken in its place."""
+        return [self.code, store.device.partition(":")[0] if self.trains else "cpu"]
+
     def path(self, store: Store, parameters: Parameters) -> Path:
-        return store.path(self.name, self.key(parameters))
+        return store.path(self.name, self.key(parameters), self.maker(store))
 
     @cached_property
     def behaviour(self) -> list[float]:
@@ -201,12 +215,17 @@ class Experiment:
         return f"{self.name}({', '.join(given)})"
 
     def save(self, store: Store, run: Run) -> None:
-        record = {"probe": self.behaviour, **run.record}
-        store.save(self.name, Run(self.key(run.parameters), run.arrays, record))
+        record = {"probe": self.behaviour, **run.record, **self.code}
+        store.save(
+            self.path(store, run.parameters), Run(self.key(run.parameters), run.arrays, record)
+        )
 
     def load(self, store: Store, parameters: Parameters) -> Run:
         """A stored run, once the miniatures come out as they did when it was made."""
-        run = store.load(self.name, self.key(parameters))
+        try:
+            run = store.load(self.path(store, parameters))
+        except MissingResult:
+            raise MissingResult(f"There is no stored run {self.label(parameters)}.") from None
         then = run.record["probe"]
         now = self.behaviour[: len(then)]
         if len(then) != len(now) or not np.allclose(then, now, rtol=self.tolerance, atol=1e-9):
@@ -222,29 +241,43 @@ class Experiment:
     def many(self, jobs: Iterable[Parameters] | None = None) -> list[Run]:
         """These runs, or the published ones. What nobody has stored is computed into the cache."""
         complete = [self.complete(job) for job in (self.jobs if jobs is None else jobs)]
-        found = {i: run for i, each in enumerate(complete) if (run := self._find(each)) is not None}
-        missing = [index for index in range(len(complete)) if index not in found]
-        for index in missing:
-            self.check(complete[index])
-        if missing and (plan := os.environ.get(REHEARSAL)):
-            with open(plan, "a", encoding="utf-8") as file:
-                file.writelines(json.dumps([self.name, complete[i]]) + "\n" for i in missing)
-            found |= {index: self._stand_in(complete[index]) for index in missing}
-        elif missing:
-            warn(f"{self.name}: computing {len(missing)} of {len(complete)} runs into your cache.")
-            with progress_bar(self.name, len(missing)) as advance:
+        with self.cache() as store:
+            found = {index: self._find(store, each) for index, each in enumerate(complete)}
+            if missing := [index for index, run in found.items() if run is None]:
                 for index in missing:
-                    run = execute(self.run, complete[index])
-                    self.save(cache(), run)
-                    found[index] = self.usable(cache(), run.parameters) or self.kind(**vars(run))
-                    advance(1)
-        return [found[index] for index in sorted(found)]
+                    self.check(complete[index])
+                store.check_writable(self.name)
+                where = "" if provenance.edited() else " into your cache"
+                warn(f"{self.name}: computing {len(missing)} of {len(complete)} runs{where}.")
+                self._compute(store, [complete[index] for index in missing])
+                found |= {index: self.load(store, complete[index]) for index in missing}
+        return [run for run in found.values() if run is not None]
 
-    def _stand_in(self, parameters: Parameters) -> Run:
-        """A barely trained run, on which a rehearsal can go on to ask for its other runs."""
-        if "steps" not in parameters:
-            raise MissingResult(f"The rehearsal ends at {self.label(parameters)}.")
-        return self.kind(parameters, execute(self.run, parameters | {"steps": 1}).arrays)
+    @contextmanager
+    def cache(self) -> Iterator[Store]:
+        """The reader's runs or, if nobody can tell which code is loaded, a store for this call."""
+        if not provenance.edited():
+            yield reader_cache()
+            return
+        vars(self).pop("behaviour", None)
+        with tempfile.TemporaryDirectory() as folder:
+            yield Store(Path(folder), durable=False)
+
+    def _compute(self, store: Store, jobs: list[Parameters]) -> None:
+        function = self.run
+
+        def work(index: int) -> Run:
+            return execute(function, jobs[index])
+
+        workers = min(int(os.environ.get(JOBS) or 1), len(jobs))
+        here = ((index, work(index)) for index in range(len(jobs)))  # errors keep their tracebacks
+        outcomes = here if workers == 1 else compute(work, len(jobs), workers)
+        with closing(outcomes), progress_bar(self.name, len(jobs)) as advance:
+            for _, outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    raise outcome.kind(outcome.message)
+                self.save(store, outcome)
+                advance(1)
 
     def published(self) -> list[tuple[Parameters, Run]]:
         """Every published run, after its parameters."""
@@ -254,7 +287,7 @@ class Experiment:
     def _published_paths(self) -> set[str]:
         return {self.path(PUBLISHED, self.complete(job)).name for job in self.jobs}
 
-    def _find(self, parameters: Parameters) -> Run | None:
+    def _find(self, store: Store, parameters: Parameters) -> Run | None:
         if self.path(PUBLISHED, parameters).name in self._published_paths:
             try:
                 return self.load(PUBLISHED, parameters)
@@ -263,7 +296,11 @@ class Experiment:
                 raise type(error)(f"{error} {cure}") from error
         if os.environ.get(PUBLISHED_ONLY):
             raise MissingResult(f"The book needs {self.label(parameters)}: add it to the jobs.")
-        return self.usable(cache(), parameters)
+        # Earlier releases recorded no source, so the miniatures alone vouch for their runs.
+        for each in (store, replace(store, by_maker=False)):
+            if (run := self.usable(each, parameters)) is not None:
+                return run
+        return None
 
     def usable(self, store: Store, parameters: Parameters) -> Run | None:
         """The stored run, unless it has to be computed."""

@@ -1,31 +1,27 @@
-"""Recompute the stored runs from nothing, and set the new ledger beside the published one."""
+"""Recompute the stored runs from nothing, and measure the claims on them."""
 
-import inspect
 import json
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import joblib
-
-from twoheads.artifact import ledger, paths
-from twoheads.artifact.experiment import AS_PUBLISHED, PUBLISHED, Experiment, Source, experiments
-from twoheads.artifact.outputs import write_atomically
-from twoheads.artifact.store import FORMAT, MissingResult, Parameters, Run, Store, machine
-from twoheads.artifact.sweep import Job, local_pool
+from twoheads import provenance
+from twoheads.artifact import ledger, registry
+from twoheads.artifact._runs.calls import Failure
+from twoheads.artifact._runs.jobs import Job, fill
+from twoheads.artifact._runs.reports import FAILED, NOT_RERUN, Row
+from twoheads.artifact._runs.workers import compute
+from twoheads.artifact.experiment import PUBLISHED, Experiment, Source, experiments
+from twoheads.artifact.store import MissingResult, Parameters, Run, Store
 from twoheads.errors import RunError, check_name
+from twoheads.progress import progress_bar
 
 __all__ = ["plan", "select"]
 
-NOT_RERUN, FAILED = "not rerun", "failed"
-
-
-def parts_of(names: Sequence[str]) -> list[str]:
-    """An experiment's name starts with its part."""
-    return [part for part in paths.PARTS if any(name.startswith(part) for name in names)]
+Reads = list[tuple[str, Parameters]]  # each experiment's name, and a run's published parameters
+_SHOWN = ("measured", "checks", "estimates", "verdict")
 
 
 def select(names: Sequence[str]) -> list[Experiment]:
@@ -34,149 +30,166 @@ def select(names: Sequence[str]) -> list[Experiment]:
     A part leaves out those that download something.
     """
     chosen: dict[str, Experiment] = {}
-    for name in names or paths.PARTS:
-        known = experiments(parts_of([name]) or paths.PARTS)
-        check_name("experiment or part", name, [*known, *paths.PARTS])
+    for name in names or registry.PARTS:
+        known = experiments(registry.parts_of(name))
+        check_name("experiment or part", name, [*known, *registry.PARTS])
         offline = {key: each for key, each in known.items() if not each.downloads}
-        chosen |= offline if name in paths.PARTS else {name: known[name]}
+        chosen |= offline if name in registry.PARTS else {name: known[name]}
     return list(chosen.values())
-
-
-def left_out(names: Sequence[str]) -> list[str]:
-    """The experiments of the named parts that :func:`select` passes over."""
-    parts = [part for part in paths.PARTS if part in names or not names]
-    return [key for key, each in experiments(parts).items() if each.downloads and key not in names]
 
 
 def plan(chosen: Sequence[Experiment], offset: int = 0) -> list[Job]:
     """Every published run, with the CPU seconds that it took as the estimate of its cost."""
-    jobs = {}
-    for each in chosen:
-        for job in each.jobs:
-            path, cost = each.path(PUBLISHED, each.complete(job)), 1.0
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                cost = max(json.loads(path.read_bytes())["seconds"], 0.01)
-            jobs[path] = Job(each, each.complete(job, offset), cost)
-    return list(jobs.values())
+    return list(_jobs(((each, job) for each in chosen for job in each.jobs), offset).values())
 
 
-def cpu_seconds(jobs: Sequence[Job], store: Store) -> int:
-    """What the finished runs cost in all, however often the command was resumed."""
-    records = {job.experiment.path(store, job.parameters) for job in jobs}
-    return round(sum(json.loads(path.read_bytes())["seconds"] for path in records if path.exists()))
+def _seconds(record: Path) -> float | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return max(float(json.loads(record.read_bytes())["seconds"]), 0.01)
+    return None
 
 
-def on_device(chosen: Sequence[Experiment]) -> list[Experiment]:
-    """Those that train on a torch device. The others always run on the CPU."""
-    return [each for each in chosen if "device" in inspect.signature(each.run).parameters]
+def _jobs(runs: Iterable[tuple[Experiment, Parameters]], offset: int) -> dict[Path, Job]:
+    """By the path of the published run, so that each comes once."""
+    paths = {each.path(PUBLISHED, each.complete(job)): (each, job) for each, job in runs}
+    return {
+        path: Job(each, each.complete(job, offset), _seconds(path) or 1.0)
+        for path, (each, job) in paths.items()
+    }
 
 
-def trained_elsewhere(jobs: Sequence[Job], store: Store, device: str) -> Counter[str]:
-    """How many of these runs the store holds from each other kind of device."""
-    found = Counter[str]()
-    for job in jobs:
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            record = json.loads(job.experiment.path(store, job.parameters).read_bytes())
-            found[record["device"].partition(":")[0]] += 1
-    del found[device.partition(":")[0]]
-    return found
-
-
-def prune(jobs: Sequence[Job], store: Store) -> None:
-    """Delete these experiments' runs that no job names."""
-    keep = {job.experiment.path(store, job.parameters) for job in jobs}
-    for folder in {path.parent for path in keep}:
-        for path in folder.glob("*.*"):
-            if path.with_suffix(".json") not in keep:
-                path.unlink()
+def prune(each: Experiment) -> None:
+    """Delete the published runs that the experiment no longer lists."""
+    keep = {path.stem for path in _jobs(((each, job) for job in each.jobs), 0)}
+    for path in (PUBLISHED.folder / each.name).glob("*"):
+        if re.fullmatch(r"[0-9a-f]{16}\.(json|npz|probe)", path.name) and path.stem not in keep:
+            path.unlink()
 
 
 @dataclass(frozen=True)
 class _Watched(Source):
-    """A source that notes which experiments it is asked for."""
+    """A source that notes which runs it is asked for."""
 
-    read: set[str] = field(default_factory=set)
+    reads: Reads = field(default_factory=list)
 
     def runs(self, experiment: Experiment, jobs: Iterable[Parameters] | None = None) -> list[Run]:
-        self.read.add(experiment.name)
+        jobs = list(experiment.jobs if jobs is None else jobs)
+        self.reads.extend((experiment.name, job) for job in jobs)
         return super().runs(experiment, jobs)
 
 
-def _evaluate(part: str, side: str, source: Source) -> dict[tuple[str, str], ledger.Entry]:
+def _no_verdict(state: str, reason: str) -> ledger.Entry:
+    return {"measured": reason, "checks": [], "estimates": [], "verdict": state}
+
+
+def _measure(name: str, store: Store | None, offset: int) -> tuple[ledger.Entry, Reads]:
     """A claim that lacks one of its runs gets no verdict: no run is left out of a statistic."""
-    entries = {}
-    for name, claim in ledger.claims([part]).items():
-        watched = _Watched(source.store, source.offset)
-        try:
-            entry = claim.evaluate(watched)
-        except RunError as error:
-            state = NOT_RERUN if isinstance(error, MissingResult) else FAILED
-            entry = {"measured": str(error), "estimates": [], "verdict": state}
-        entries[name, side] = {key: entry[key] for key in ("measured", "estimates", "verdict")}
-        entries[name, f"{side} read"] = {"experiments": sorted(watched.read)}
-    return entries
+    source = _Watched(store, offset)
+    try:
+        entry = ledger.find(name).evaluate(source)
+    except RunError as error:
+        lacking = store is not None and isinstance(error, MissingResult)
+        entry = _no_verdict(NOT_RERUN if lacking else FAILED, str(error))
+    return {key: entry[key] for key in _SHOWN}, source.reads
 
 
-def compare(parts: Sequence[str], source: Source, workers: int) -> list[dict[str, Any]]:
-    """For each claim, the published value and verdict beside those from ``source``."""
-    sides = {"published": AS_PUBLISHED, "new": source}
-    calls = (joblib.delayed(_evaluate)(part, *side) for part in parts for side in sides.items())
-    found = {key: entry for done in local_pool(workers)(calls) for key, entry in done.items()}
-    return [
-        {"id": name, "statement": claim.statement, "criterion": claim.criterion}
-        | found[name, "published read"]
-        | {side: found[name, side] for side in sides}
-        for name, claim in ledger.claims(parts).items()
-    ]
+class Rerun:
+    """What one command recomputes, and the claims that it measures.
 
+    ``names`` ask for all the published runs of experiments or parts, and ``ids`` for the runs that
+    these claims read. With neither, it is the runs that any claim reads, but for downloads.
+    """
 
-def make_report(rows: list[dict[str, Any]], failures: list[str], offset: int) -> dict[str, Any]:
-    rerun = [row for row in rows if row["new"]["verdict"] != NOT_RERUN]
-    differing = [
-        row["id"]
-        for row in rerun
-        if row["new"]["verdict"] != row["published"]["verdict"] or row["new"]["verdict"] == FAILED
-    ]
-    return {
-        "format": FORMAT,
-        "seed_offset": offset,
-        **machine(),
-        "compared": len(rerun),
-        "differing": differing,
-        "failed_runs": failures,
-        "claims": rows,
-    }
+    def __init__(self, names: Sequence[str], ids: Sequence[str], offset: int, workers: int) -> None:
+        self.offset, self.workers, self.whole = offset, workers, not names and not ids
+        self.names, self.named = names, select(names) if names else []
+        parts = {part for name in names for part in registry.parts_of(name)}
+        known = ledger.claims([p for p in registry.PARTS if p in parts or ids or self.whole])
+        for name in ids:
+            check_name("claim", name, known)
+        beside = ledger.claims(parts)
+        self.claims = {
+            name: claim
+            for name, claim in known.items()
+            if claim.evidence != "none" and (self.whole or name in ids or name in beside)
+        }
+        self.followed = [name for name in self.claims if self.whole or name in ids]
+        self.jobs = _jobs(((each, job) for each in self.named for job in each.jobs), offset)
+        self.left_out = {
+            name
+            for name, each in experiments(set(names) & set(registry.PARTS)).items()
+            if each.downloads and name not in names
+        }
+        self.published: dict[str, ledger.Entry] = {}
+        self.new: dict[str, ledger.Entry] = {}
+        self.read: dict[str, set[str]] = {name: set() for name in self.claims}
 
+    def _measured(self, ids: list[str], store: Store | None) -> Iterator[tuple[str, ledger.Entry]]:
+        """Measure these claims, and add the runs that the followed ones read to the jobs."""
+        offset = self.offset if store else 0
+        # After an edit during the runs, only this process still has the code that made them.
+        workers = 1 if provenance.edited() else min(self.workers, len(ids))
+        outcomes = compute(lambda index: _measure(ids[index], store, offset), len(ids), workers)
+        title = f"Claims on the {'new' if store else 'published'} runs"
+        with closing(outcomes), progress_bar(title, len(ids), bool(ids)) as advance:
+            for index, outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    outcome = _no_verdict(FAILED, outcome.message), []
+                entry, reads = outcome
+                self.read[ids[index]].update(name for name, _ in reads)
+                if ids[index] in self.followed:
+                    self._follow(reads)
+                yield ids[index], entry
+                advance(1)
 
-def concerned(report: dict[str, Any], names: Sequence[str]) -> set[str]:
-    """The claims of the named parts, those that read a named experiment, and any that differ."""
-    parts = [part for part in paths.PARTS if part in names or not names]
-    reading = (row["id"] for row in report["claims"] if set(row["experiments"]) & set(names))
-    return {*(ledger.claims(parts) if parts else ()), *reading, *report["differing"]}
+    def _follow(self, reads: Reads) -> None:
+        known = experiments({part for name, _ in reads for part in registry.parts_of(name)})
+        downloads = {name for name, _ in reads if self.whole and known[name].downloads}
+        self.left_out |= downloads
+        self.jobs |= _jobs(((known[k], job) for k, job in reads if k not in downloads), self.offset)
 
+    def measure_published(self, ids: Iterable[str]) -> None:
+        """This also finds the runs that the claims read."""
+        self.published |= self._measured(list(ids), None)
 
-def report_text(report: dict[str, Any], only: Collection[str] | None = None) -> str:
-    """Each claim with a new verdict, or ``only`` these of them, and then a count of all."""
-    lines = []
-    for row in report["claims"]:
-        if row["new"]["verdict"] == NOT_RERUN or (only is not None and row["id"] not in only):
-            continue
-        flag = "  <-- DIFFERS" if row["id"] in report["differing"] else ""
-        lines.append(f"{row['id']}  {row['statement']}{flag}")
-        lines += [
-            f"    {side + ':':<11}{row[side]['verdict']}. {row[side]['measured']}"
-            for side in ("published", "new")
+    def compute(self, store: Store, scheduler: str | None, ids: Iterable[str]) -> list[str]:
+        """Fill the store, measure these claims on it, and return a line for each failed run.
+
+        A claim stops at the first runs that it lacks, so it is measured until it asks for no more.
+        """
+        failures, tried, pending = [], set[Path](), list(ids)
+        while True:
+            failures += fill(
+                [job for path, job in self.jobs.items() if path not in tried],
+                store,
+                self.workers,
+                scheduler,
+            )
+            tried |= self.jobs.keys()
+            self.new |= self._measured(pending, store)
+            pending = [name for name in pending if self.new[name]["verdict"] in (NOT_RERUN, FAILED)]
+            if tried == self.jobs.keys():
+                return failures
+
+    def concerned(self) -> set[str]:
+        """The claims asked for by their id, by their part or by an experiment that they read."""
+        reading = (name for name, read in self.read.items() if read & set(self.names))
+        return {*self.followed, *reading, *ledger.claims(set(self.names) & set(registry.PARTS))}
+
+    def rows(self) -> list[Row]:
+        """For each claim, the published value and verdict beside the new ones."""
+        return [
+            {"id": name, "statement": claim.statement, "criterion": claim.criterion}
+            | {"experiments": sorted(self.read[name]), "seed_offset": self.offset}
+            | {"published": self.published[name], "new": self.new[name]}
+            for name, claim in self.claims.items()
         ]
-    differing, compared = report["differing"], report["compared"]
-    summary = f"{compared - len(differing)} of {compared} verdicts agree"
-    summary += f", with seeds shifted by {report['seed_offset']}." if report["seed_offset"] else "."
-    if differing:
-        summary += f" These differ: {', '.join(differing)}."
-    if skipped := len(report["claims"]) - compared:
-        summary += f" {skipped} more lack a run, and have no new verdict."
-    return "\n".join([*lines, "", *report["failed_runs"], summary])
 
-
-def save_report(report: dict[str, Any], out: Path) -> None:
-    write_atomically(out / "report.json", json.dumps(report, indent=1) + "\n")
-    write_atomically(out / "report.txt", report_text(report) + "\n")
+    def seconds(self, store: Store) -> dict[str, float]:
+        """What each finished run cost, however often the command was resumed."""
+        found = {}
+        for job in self.jobs.values():
+            each = job.experiment
+            if seconds := _seconds(each.path(store, job.parameters)):
+                found[f"{each.name}/{each.path(PUBLISHED, job.parameters).stem}"] = seconds
+        return found

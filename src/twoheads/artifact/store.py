@@ -4,13 +4,13 @@ import hashlib
 import io
 import json
 import platform
+import tempfile
 import uuid
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from filelock import FileLock
 from twoheads import __version__
 from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.paths import cache_folder
-from twoheads.errors import RunError
+from twoheads.errors import InputError, RunError
+from twoheads.provenance import LIBRARIES
 
 FORMAT = 1
 Arrays = dict[str, np.ndarray]
@@ -49,7 +50,7 @@ class Run(Mapping[str, np.ndarray]):
 
     parameters: Parameters
     arrays: Arrays = field(repr=False)
-    record: dict[str, Any] = field(default_factory=dict, repr=False)  # where it ran; its probe
+    record: dict[str, Any] = field(default_factory=dict, repr=False)  # where and how it was made
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self.arrays:
@@ -69,7 +70,17 @@ class Run(Mapping[str, np.ndarray]):
         raise AttributeError(f"This run has no array or parameter {name!r}.")
 
 
-@lru_cache(maxsize=1)
+@cache
+def versions(*more: str) -> dict[str, str]:
+    """Of twoheads, Python, the libraries that runs depend on, and any of ``more`` that is here."""
+    found = {"twoheads": __version__, "python": platform.python_version()}
+    for name in (*LIBRARIES, *more):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
+
+
+@cache
 def machine() -> dict[str, Any]:
     """What a record says of the computer. It names no user, host or path."""
     cpu = platform.processor() or platform.machine()
@@ -77,11 +88,7 @@ def machine() -> dict[str, Any]:
         for line in Path("/proc/cpuinfo").read_text().splitlines():
             if line.startswith("model name"):
                 cpu = line.partition(":")[2].strip()
-    libraries = {name: version(name) for name in ("numpy", "scipy", "torch")}
-    return {
-        "cpu": cpu,
-        "versions": {"twoheads": __version__, "python": platform.python_version(), **libraries},
-    }
+    return {"cpu": cpu, "versions": versions()}
 
 
 def canonical(value: Any) -> Any:
@@ -93,37 +100,61 @@ def canonical(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _numbers(probe: Any) -> list[float]:
-    if not isinstance(probe, list) or not probe:
-        raise ValueError("A probe is a list of numbers.")
-    return [float(number) for number in probe]
+def _checksum(value: Any) -> str:
+    return hashlib.sha256(json.dumps(canonical(value), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _numbers(listed: Any) -> list[float]:
+    if not isinstance(listed, list) or not listed:
+        raise ValueError
+    return [float(number) for number in listed]
 
 
 @dataclass(frozen=True)
 class Store:
     folder: Path
+    # Whether a file's name says what computed it, so that other code neither takes nor replaces it.
+    by_maker: bool = True
     # Whether a writer takes the lock and waits for the disk, which cost more than a tiny run.
     durable: bool = True
+    device: str = "cpu"  # on which new runs train
 
-    def path(self, experiment: str, parameters: Parameters) -> Path:
+    def _ending(self, maker: Any) -> str:
+        return f"-{_checksum(maker)}.json" if self.by_maker else ".json"
+
+    def path(self, experiment: str, key: Parameters, maker: Any = None) -> Path:
         """The record's path. The arrays lie beside it."""
-        text = json.dumps(canonical(parameters), sort_keys=True)
-        return self.folder / experiment / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+        return self.folder / experiment / (_checksum(key) + self._ending(maker))
 
-    def save(self, experiment: str, run: Run) -> None:
+    def keys(self, experiment: str, maker: Any) -> Iterator[Parameters]:
+        """The parameters of each of this maker's runs that has a readable record."""
+        for path in sorted((self.folder / experiment).glob(f"*{self._ending(maker)}")):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                yield dict(json.loads(path.read_bytes())["parameters"])
+
+    def check_writable(self, experiment: str) -> None:
+        """Before the work, which would otherwise be lost."""
+        try:
+            (self.folder / experiment).mkdir(parents=True, exist_ok=True)
+            for folder in (self.folder, self.folder / experiment):
+                tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"Cannot keep runs in {self.folder}: {error.strerror}.") from error
+
+    def save(self, path: Path, run: Run) -> None:
         """Write the arrays, then the record: a run counts as finished once it has a record."""
-        path, buffer = self.path(experiment, run.parameters), io.BytesIO()
+        buffer = io.BytesIO()
         # Not allow_pickle=False, which numpy before 2.2 takes for one more array.
         for name, array in run.arrays.items():
             if np.asarray(array).dtype.hasobject:
                 raise RunError(f"{name!r} holds Python objects, and a stored run is never pickled.")
         np.savez_compressed(buffer, **run.arrays)  # type: ignore[arg-type]
-        record = {"format": FORMAT, "experiment": experiment, "parameters": run.parameters}
+        record = {"format": FORMAT, "experiment": path.parent.name, "parameters": run.parameters}
         record |= {**run.record, "sha256": hashlib.sha256(buffer.getvalue()).hexdigest()}
         with self._locked(path):
             # Another process may have stored this run meanwhile, and be reading it.
             with suppress(MissingResult, DamagedResult):
-                if self.load(experiment, run.parameters).record["probe"] == record["probe"]:
+                if self.load(path).record["probe"] == record["probe"]:
                     return
             self._write(path.with_suffix(".npz"), buffer.getvalue())
             self._write(path, (json.dumps(record, indent=1) + "\n").encode())
@@ -136,20 +167,12 @@ class Store:
         partial.write_bytes(content)
         partial.replace(path)
 
-    def keys(self, experiment: str) -> Iterator[Parameters]:
-        """The parameters of each run that has a readable record."""
-        for path in sorted((self.folder / experiment).glob("*.json")):
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                yield dict(json.loads(path.read_bytes())["parameters"])
-
-    def extend_probe(self, experiment: str, parameters: Parameters, probe: list[float]) -> None:
-        """Put a longer probe beside a run, whose own two files stay as they are."""
-        path = self.path(experiment, parameters)
+    def extend_check(self, path: Path, behaviour: list[float]) -> None:
+        """Put the outputs of newer miniatures beside a run, whose own files stay as they are."""
         with self._locked(path):
-            write_atomically(path.with_suffix(".probe"), json.dumps(probe) + "\n")
+            write_atomically(path.with_suffix(".probe"), json.dumps(behaviour) + "\n")
 
-    def load(self, experiment: str, parameters: Parameters) -> Run:
-        path = self.path(experiment, parameters)
+    def load(self, path: Path) -> Run:
         try:
             record = json.loads(path.read_bytes())
             if record["format"] != FORMAT:
@@ -157,11 +180,11 @@ class Store:
                     f"{path} has format {record['format']!r}, and this twoheads reads format "
                     f"{FORMAT}. Upgrade twoheads, or use another folder."
                 )
-            checksum, _, probe = record["sha256"], record["seconds"], _numbers(record["probe"])
+            checksum, _, then = record["sha256"], record["seconds"], _numbers(record["probe"])
             with suppress(FileNotFoundError):
-                probe += _numbers(json.loads(path.with_suffix(".probe").read_bytes()))[len(probe) :]
+                then += _numbers(json.loads(path.with_suffix(".probe").read_bytes()))[len(then) :]
         except (FileNotFoundError, NotADirectoryError):
-            raise MissingResult(f"{experiment} has no stored run for {parameters}.") from None
+            raise MissingResult(f"There is no {path}.") from None
         except (ValueError, KeyError, TypeError) as error:
             raise DamagedResult(f"{path} is damaged: it is not a whole record.") from error
         arrays = path.with_suffix(".npz")
@@ -169,7 +192,7 @@ class Store:
         if hashlib.sha256(content).hexdigest() != checksum:
             raise DamagedResult(f"{arrays} is damaged: it is missing, cut short or changed.")
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            return Run(parameters, dict(file), {**record, "probe": probe})
+            return Run(record.get("parameters", {}), dict(file), {**record, "probe": then})
 
     @contextmanager
     def _locked(self, path: Path) -> Iterator[None]:
@@ -182,42 +205,6 @@ class Store:
             raise RunError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def cache() -> Store:
+def reader_cache() -> Store:
     """The reader's own runs. The checksum finds one that a power cut or a race has spoiled."""
     return Store(cache_folder(), durable=False)
-
-
-@dataclass(frozen=True)
-class Journal:
-    """The results of one function of a reader's: a line for each run, added in one write.
-
-    A line is a JSON list of a checksum, a key and the results. A torn one is passed over.
-    """
-
-    path: Path
-
-    @staticmethod
-    def _line(key: str, results: str) -> bytes:
-        rest = f'"{key}", {results}]'.encode()
-        return b'["%08x", %s' % (zlib.crc32(rest), rest)
-
-    def read(self) -> dict[str, str]:
-        """The JSON text of each key."""
-        found = {}
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for line in self.path.read_bytes().splitlines():
-                key, _, results = line[14:-1].decode(errors="replace").partition('", ')
-                if line == self._line(key, results):
-                    found[key] = results
-        return found
-
-    @contextmanager
-    def adding(self) -> Iterator[Callable[[str, str], object]]:
-        """Yield a function that takes a key and its JSON text."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                # With the break in front, a line never continues a torn one.
-                yield lambda key, results: file.write(b"\n" + self._line(key, results))
-        except OSError as error:
-            raise RunError(f"Cannot write {self.path}: {error.strerror}.") from error

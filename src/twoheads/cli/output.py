@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from twoheads.errors import InputError
@@ -36,21 +35,6 @@ def need_book_tools() -> None:
             "This command needs the book's tools. In a clone of twoheads, run: "
             "pip install '.[book]'"
         )
-
-
-def output_folder(out: Path) -> Path:
-    """Make the folder, unless writing there would change the published book."""
-    from twoheads.artifact import paths
-
-    out = out.resolve()
-    sources = [paths.ROOT.parent] if paths.INSTALLED else [paths.DATA, paths.CHAPTERS]
-    if any(out.is_relative_to(folder) for folder in sources):
-        raise InputError(f"{out} is part of the published book. Give --out another folder.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot use {out}: {error.strerror}. Give --out a folder.") from error
-    return out
 
 
 def check_updatable() -> None:

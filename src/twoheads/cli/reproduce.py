@@ -1,18 +1,29 @@
 """``twoheads reproduce``."""
 
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from twoheads.cli.output import check_updatable, notice, output_folder, say
-from twoheads.errors import InputError, check_int
+from twoheads.cli.output import check_updatable, notice, say
+from twoheads.errors import check_int
+
+if TYPE_CHECKING:
+    from twoheads.artifact.reproduce import Rerun
+    from twoheads.artifact.store import Store
 
 
 def command(
     names: Annotated[
-        list[str] | None, typer.Argument(help="Experiments or parts. All, if none is named.")
+        list[str] | None,
+        typer.Argument(help="Experiments or parts [default: the runs that the claims read]."),
+    ] = None,
+    claim: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Rerun what this claim reads. May be repeated."),
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="Local processes [default: all cores].")] = None,
     scheduler: Annotated[
@@ -22,77 +33,108 @@ def command(
         Path, typer.Option(help="Folder for the runs and the report. A rerun resumes in it.")
     ] = Path("_build/reproduce"),
     seed_offset: Annotated[int, typer.Option(help="Add this to every seed.")] = 0,
-    device: Annotated[
-        str | None, typer.Option(help="Torch device for training [default: cpu].")
-    ] = None,
-    show: Annotated[bool, typer.Option("--list", help="List experiments and costs.")] = False,
+    device: Annotated[str, typer.Option(help="Torch device for training.")] = "cpu",
+    show: Annotated[bool, typer.Option("--list", help="List the runs and their costs.")] = False,
     update: Annotated[
-        bool, typer.Option("--update", help="Refresh missing and stale published runs.")
+        bool,
+        typer.Option(
+            "--update",
+            help="Refresh missing and stale published runs, or with --seed-offset the report.",
+        ),
     ] = False,
 ) -> None:
     """Recompute the stored runs from nothing, and compare the verdicts."""
     import joblib
 
-    from twoheads.artifact import reproduce
-    from twoheads.artifact.experiment import PUBLISHED, Source
+    from twoheads.artifact import registry
+    from twoheads.artifact.experiment import PUBLISHED
+    from twoheads.artifact.reproduce import Rerun
     from twoheads.artifact.store import Store
-    from twoheads.artifact.sweep import sweep
 
     workers = joblib.cpu_count() if jobs is None else jobs
-    check_int("--jobs", workers, 1, 1024)
-    check_int("--seed-offset", seed_offset, 0, 10**9)
+    check_int("jobs", workers, 1, 1024)
+    check_int("seed_offset", seed_offset, 0, 10**9)
     if update:
         check_updatable()
-        if seed_offset:
-            raise InputError("Published runs keep their seeds: drop --update or --seed-offset.")
-    asked, device = device is not None, "cpu" if device is None else device
     if device != "cpu" and scheduler is None:  # a cluster's devices are on its workers
         from twoheads.devices import resolve
 
         resolve(device)
-    chosen = reproduce.select(names or [])
-    plan = reproduce.plan(chosen, seed_offset)
-    if skipped := reproduce.left_out(names or []):
-        notice(
-            f"Left out, since they download models: {', '.join(skipped)}. Name them to run them."
-        )
+    refresh = update and not seed_offset
+    if refresh and not names and not claim:  # the figures' runs too
+        names = list(registry.PARTS)
+    rerun = Rerun(names or [], claim or [], seed_offset, workers)
     if show:
-        say(f"{'experiment':<28}{'runs':>6}{'CPU seconds':>13}")
-        for each in [*chosen, None]:
-            costs = [job.cost for job in plan if each in (job.experiment, None)]
-            say(f"{each.name if each else 'total':<28}{len(costs):>6}{sum(costs):>13.0f}")
-        return
-
-    start = time.monotonic()
-    store = PUBLISHED if update else Store(output_folder(out) / "results")
-    if others := reproduce.trained_elsewhere(plan, store, device):
-        held = " and ".join(f"{count:,} on {name}" for name, count in others.items())
-        if asked and not update:
-            raise InputError(
-                f"{out} holds runs that were trained elsewhere ({held}), and they would be kept. "
-                f"To train on {device}, give --out another folder."
-            )
-        notice(f"Finished runs are kept, though they were not trained on {device}: {held}.")
-    if device != "cpu" and not reproduce.on_device(chosen):
-        notice(f"These experiments run on the CPU alone, so {device} is not used.")
+        return _list(rerun)
     try:
-        failures = sweep(plan, store, workers=workers, scheduler=scheduler, device=device)
+        if refresh:
+            passed = _refresh(rerun, replace(PUBLISHED, device=device), scheduler)
+        else:
+            store = Store(out / "results", device=device)
+            passed = _compare(rerun, store, scheduler, out, update)
     except KeyboardInterrupt:
         notice("Interrupted. Finished runs are kept: the same command goes on from here.")
         raise typer.Exit(130) from None
-    notice(f"The runs took {time.monotonic() - start:.0f} s.")
-    if update:
-        reproduce.prune(plan, store)
-        say("Now refresh the notebooks: twoheads book --update")
-        raise typer.Exit(1 if failures else 0)
-    notice("Measuring the claims on the new runs and on the published ones.")
-    parts = reproduce.parts_of([each.name for each in chosen])
-    rows = reproduce.compare(parts, Source(store, seed_offset), workers)
-    report = reproduce.make_report(rows, failures, seed_offset)
-    report["seconds"] = round(time.monotonic() - start)
-    report["cpu_seconds"] = reproduce.cpu_seconds(plan, store)
-    say(reproduce.report_text(report, reproduce.concerned(report, names or [])))
-    reproduce.save_report(report, out)
+    raise typer.Exit(0 if passed else 1)
+
+
+def _announce(rerun: "Rerun", device: str = "cpu") -> None:
+    if rerun.left_out:
+        names = ", ".join(sorted(rerun.left_out))
+        notice(f"Left out, since they download models: {names}. Name them to run them.")
+    if device != "cpu" and not any(job.experiment.trains for job in rerun.jobs.values()):
+        notice(f"These experiments run on the CPU alone, so {device} is not used.")
+
+
+def _list(rerun: "Rerun") -> None:
+    rerun.measure_published(rerun.followed)
+    _announce(rerun)
+    costs = defaultdict(list)
+    for job in rerun.jobs.values():
+        costs[job.experiment.name].append(job.cost)
+    say(f"{'experiment':<28}{'runs':>6}{'CPU seconds':>13}")
+    for name, each in [*sorted(costs.items()), ("total", [x.cost for x in rerun.jobs.values()])]:
+        say(f"{name:<28}{len(each):>6}{sum(each):>13.0f}")
+
+
+def _refresh(rerun: "Rerun", store: "Store", scheduler: str | None) -> bool:
+    from twoheads.artifact._runs.reports import FAILED, NOT_RERUN
+    from twoheads.artifact.reproduce import prune
+
+    _announce(rerun, store.device)
+    failures = rerun.compute(store, scheduler, rerun.followed)
+    for each in rerun.named:
+        prune(each)
+    for name, entry in rerun.new.items():
+        say(f"{name}: {entry['verdict']}. {entry['measured']}")
+    say("Now refresh the notebooks: twoheads book --update")
+    return not failures and all(x["verdict"] not in (FAILED, NOT_RERUN) for x in rerun.new.values())
+
+
+def _compare(
+    rerun: "Rerun", store: "Store", scheduler: str | None, out: Path, publish: bool
+) -> bool:
+    from twoheads.artifact._runs import reports
+    from twoheads.artifact.outputs import check_output, write_output
+
+    start = time.monotonic()
+    for name in ("report.json", "report.txt"):
+        check_output(out / name)
+    rerun.measure_published(rerun.claims)
+    asked = rerun.concerned()
+    if publish:
+        reports.check_first_draw(
+            {k: v for k, v in rerun.claims.items() if k in asked}, rerun.offset
+        )
+    _announce(rerun, store.device)
+    failures = rerun.compute(store, scheduler, rerun.claims)
+    seconds = round(time.monotonic() - start)
+    report = reports.make(rerun.rows(), failures, rerun.offset, seconds, rerun.seconds(store))
+    say(reports.as_text(report, asked))
+    write_output(out / "report.json", reports.as_json(report))
+    write_output(out / "report.txt", reports.as_text(report) + "\n")
     notice(f"The whole report is in {out / 'report.txt'}, and as JSON beside it.")
-    incomplete = not names and not skipped and report["compared"] < len(rows)
-    raise typer.Exit(1 if failures or report["differing"] or incomplete else 0)
+    if publish:
+        added = ", ".join(reports.publish(report, asked)) or "none"
+        say(f"Rows published in {reports.UNSEEN.name}: {added}.")
+    return not (failures or report["contradicted"] or report["unmeasured"])

@@ -1,7 +1,6 @@
 """``twoheads sweep``."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from twoheads.cli.output import notice, output_folder, say
-from twoheads.errors import InputError, check_int, check_name
+from twoheads.cli.output import notice, say
+from twoheads.errors import InputError, check_name
 
 if TYPE_CHECKING:
     from twoheads.artifact.experiment import Experiment
@@ -70,13 +69,6 @@ def _axes(experiment: "Experiment", groups: list[str]) -> dict[str, Any]:
     return {k: v[0] if k in ("seed", "seeds") and len(v) == 1 else v for k, v in axes.items()}
 
 
-def _check_writable(out: Path) -> None:
-    if out.suffix.lower() != ".csv" or out.is_dir():
-        raise InputError(f"--out must name a file that ends in .csv, not {str(out)!r}.")
-    if not os.access(output_folder(out.resolve().parent), os.W_OK):
-        raise InputError(f"Cannot write into {out.parent}. Give --out another folder.")
-
-
 def command(
     name: Annotated[
         str | None, typer.Argument(help="Leave it out to list the experiments.")
@@ -97,28 +89,31 @@ def command(
     import joblib
 
     from twoheads.artifact import csv_text
-    from twoheads.artifact._runs import grids
     from twoheads.artifact.experiment import experiments, find
-    from twoheads.artifact.outputs import write_atomically
+    from twoheads.artifact.outputs import check_output, write_output
+    from twoheads.artifact.sweep import sweep
 
     if name is None:
         if parameter or out:
             raise InputError("Give an experiment's name first. `twoheads sweep` lists them.")
         return _list(experiments())
     workers = joblib.cpu_count() if jobs is None else jobs
-    check_int("--jobs", workers, 1, 1024)
     experiment = find(name)
     axes = _axes(experiment, parameter or [])
     if out:
-        _check_writable(out)
+        if out.suffix.lower() != ".csv":
+            raise InputError(f"--out must name a file that ends in .csv, not {str(out)!r}.")
+        check_output(out)
     try:
-        table = grids.sweep(experiment, jobs=workers, scheduler=scheduler, **axes)
+        table = sweep(experiment, jobs=workers, scheduler=scheduler, **axes)
     except KeyboardInterrupt:
         notice("Interrupted. Finished runs are kept: the same command goes on from here.")
         raise typer.Exit(130) from None
+    if not axes:
+        notice("These are the published runs. To compute your own, give values with -p.")
     text = csv_text.to_csv(table, digits=17)
     if out:
-        write_atomically(out, text)
+        write_output(out, text)
         notice(f"Wrote {len(table):,} rows to {out}.")
     else:
         say(text.removesuffix("\n"))

@@ -214,7 +214,6 @@ def _training(
         kind=GraphRun,
         columns=_ON_A_GRAPH,
         check=check_graph_run,
-        ignored=["keep"],
     )
 
 

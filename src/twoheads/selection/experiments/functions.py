@@ -8,7 +8,7 @@ import torch
 from twoheads import baselines
 from twoheads.artifact.parameters import Dtype, Parameter, Rate, Seed, Seeds, Steps
 from twoheads.artifact.store import Arrays
-from twoheads.errors import InputError, check_name
+from twoheads.errors import InputError, check_int, check_name
 from twoheads.selection import graphs
 from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.model import Architecture, Transformer
@@ -23,6 +23,7 @@ OURS = {
     "two heads": Architecture(2, 16, residual=True, norm=True),
     "one head": Architecture(1, 22, residual=True, norm=True),
 }
+MAX_RIVAL = 100  # vertices; a step on all the inputs of many more would not fit in 2 GB
 MODELS = (*OURS, *baselines.KINDS)
 Vertices = Annotated[int, Parameter("vertices of the graph", 2, graphs.MAX_FAMILY)]
 Heads = Annotated[int, Parameter("attention heads", 1, 64)]
@@ -128,7 +129,7 @@ def train_on_parity(
 def train_rival(
     *,
     model: Annotated[str, Parameter("the kind of model", choices=MODELS)],
-    vertices: Vertices = 10,
+    vertices: Annotated[int, Parameter("vertices of the complete digraph", 2, MAX_RIVAL)] = 10,
     steps: Steps = 600,
     rate: Rate = 0.01,  # as good as 0.003, 0.03 or 0.1 for each model, on seeds 500 and 501
     seed: Seed = 0,
@@ -137,6 +138,7 @@ def train_rival(
     device: str = "cpu",
 ) -> dict[str, Any]:
     """Any kind of model on a complete digraph, at the size of two heads."""
+    check_int("vertices", vertices, 2, MAX_RIVAL)
     shape: Any
     task = endpoint_task(graphs.complete(vertices))
     if model in OURS:
