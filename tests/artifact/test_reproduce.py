@@ -69,7 +69,7 @@ def test_only_a_contradiction_fails(run, tmp_path, offset, code, key, words):
 def test_only_the_runs_that_claims_read_are_recomputed(run, book, tmp_path):
     gone = ledger.withdrawn("", "It said little.", "So it did.")
     book([TOY, OTHER], toy.claim(TOY, [{"seed": 1}]), toy.claim(TOY, [{"seed": 2}]), gone)
-    assert run("--claim", "S2", "--list").out.split()[3:5] == ["selection-toy", "1"]
+    assert run("--claim", "S2", "--list").out.split()[4:6] == ["selection-toy", "1"]
     done = run("--claim", "S2")
     assert done.code == 0 and "S1" not in done.out and stored(tmp_path / "new") == [("toy", 2)]
     done = run()

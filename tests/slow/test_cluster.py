@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import distributed
@@ -14,7 +15,7 @@ import pytest
 import toy
 
 import twoheads
-from twoheads.artifact import reproduce
+from twoheads.artifact import paths, reproduce
 from twoheads.artifact._runs.jobs import fill
 from twoheads.artifact.store import Store
 from twoheads.errors import InputError
@@ -37,8 +38,8 @@ def cluster(tmp_path):
         processes.append(subprocess.Popen(command, cwd=folder, env=environment))
         return processes[-1], folder / "log"
 
-    def workers(count, path=()):
-        flags = ["--nthreads", "1", "--no-nanny"]
+    def workers(count, path=(), threads=1):
+        flags = ["--nthreads", str(threads), "--no-nanny"]
         started = [start("worker", address, *flags, path=path) for _ in range(count)]
         with distributed.Client(address) as client:
             client.wait_for_workers(count, timeout=120)
@@ -49,7 +50,7 @@ def cluster(tmp_path):
         start("scheduler", "--port", "0", "--scheduler-file", file)
         toy.wait_for(lambda: file.exists() and file.read_text().strip().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        yield address, workers
+        yield address, workers, processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -57,7 +58,7 @@ def cluster(tmp_path):
 
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_path):
-    address, workers = cluster
+    address, workers, _ = cluster
     (victim, log), _ = workers(2)
     real = [min(reproduce.plan([each]), key=lambda job: job.cost) for each in reproduce.select([])]
     jobs = toy.jobs(16, pause=0.5) + sorted(real, key=lambda job: job.cost)[:8]
@@ -77,12 +78,12 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_pat
 
 
 def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
-    address, workers = cluster
+    address, workers, _ = cluster
     other = shutil.copytree(Path(twoheads.__file__).parent, tmp_path / "other/twoheads")
     with (other / "__init__.py").open("a") as file:
         file.write('__version__ = "0.0.1"\n')
     workers(1, path=[other.parent])
-    with pytest.raises(InputError, match=r"has twoheads 0\.0\.1.*same version"):
+    with pytest.raises(InputError, match=r"has twoheads 0\.0\.1.*same versions"):
         fill(toy.jobs(), Store(tmp_path / "out"), scheduler=address)
 
 
@@ -118,6 +119,40 @@ def test_a_sweep_on_a_local_cluster(cli, tmp_path, monkeypatch):
     assert table.y.dropna().tolist() == [6, 7, 3, 4, 2, 3] and os.getpid() not in set(table.process)
     monkeypatch.setenv("TWOHEADS_CACHE", str(tmp_path / "other"))
     assert there.code == 0 and "100%" in there.err and there.out == cli(*words, "--jobs", 1).out
+
+
+def test_a_worker_with_two_threads_gives_the_local_numbers(cluster, capsys):
+    import torch
+
+    def run(seed):
+        torch.manual_seed(seed)
+        time.sleep(0.2)  # so that the other thread would seed it meanwhile
+        return torch.rand(())
+
+    address, workers, _ = cluster
+    workers(1, threads=2)
+    torch.set_default_dtype(torch.float64)
+    try:
+        there, here = (twoheads.sweep(run, seeds=4, scheduler=each) for each in (address, None))
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert there.value.tolist() == here.value.tolist() and here.value.nunique() == 4
+    assert "one run at a time" in capsys.readouterr().err
+
+
+def test_a_scheduler_that_dies_gets_one_line_and_costs_no_finished_run(cluster):
+    address, workers, scheduler = cluster
+    workers(1)
+    words = (
+        "-m twoheads sweep mixtures-separation -p scale 0.1 -p width 8 -p seeds 4000 --scheduler"
+    )
+    command = [sys.executable, *words.split(), address]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    toy.wait_for(lambda: list(paths.cache_folder().glob("*/*.json")))
+    scheduler.kill()
+    said = [line for line in process.communicate()[1].splitlines() if "%" not in line]
+    assert said == [f"error: The Dask scheduler at {address!r} stopped answering."]
+    assert process.returncode == 1
 
 
 def test_an_unreachable_scheduler_gets_one_line(cli, tmp_path):

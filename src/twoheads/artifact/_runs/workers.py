@@ -92,6 +92,8 @@ def _locally(packed: bytes, count: int, workers: int) -> Outcomes:
             for pool in [pool for pool in pools if pool not in busy]:  # work may have come back
                 feed(pool, 1)
     finally:
+        while not all(future.running() or future.done() for future in running):
+            time.sleep(0.01)  # loky's own thread crashes if it is stopped with a call still unsent
         for pool in pools:
             pool.shutdown(kill_workers=bool(running))
 
