@@ -97,7 +97,11 @@ def test_a_new_default_gets_a_new_run_and_spares_the_old(folder, name, given):
 @stored_runs
 def test_a_changed_default_is_served_no_old_run(folder, name, given):
     each = grown(name, "", seed=1)
-    each = replace(each, miniatures=[{"seed": 0, **small} for small in each.miniatures])
+
+    def pinned(holder):
+        return replace(holder, miniatures=[{"seed": 0, **small} for small in holder.miniatures])
+
+    each = replace(pinned(each), changes=list(map(pinned, each.changes)))
     assert each.usable(Store(folder, by_maker=False), each.complete(given)) is None
     assert_unchanged(
         each.load(Store(folder, by_maker=False), each.complete(given | {"seed": 0})), folder / name

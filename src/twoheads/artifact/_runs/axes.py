@@ -72,12 +72,12 @@ def of_experiment(experiment: Experiment, axes: Parameters) -> tuple[list[Parame
             value = value.tolist() if hasattr(value, "tolist") else value
             one = declared[name].many and isinstance(value, list | tuple)
             one = one and not any(map(_is_axis, value))  # a flat list, where one is expected
-            values[name] = list(map(declared[name].checked, _axis(name, [value] if one else value)))
+            values[name] = _axis(name, [value] if one else value)
     _check_given(experiment.name, (k for k, v in defaults.items() if v is REQUIRED), values)
     seeds = _seeds(axes, first, count)
     _check_size(len(seeds), *map(len, values.values()))
     settings = []
-    for given in grid(**values):
+    for given in grid(**{k: list(map(declared[k].checked, v)) for k, v in values.items()}):
         filled = defaults | experiment.implied(defaults | given) | given
         settings.append({name: declared[name].checked(value) for name, value in filled.items()})
         experiment.check(settings[-1])
