@@ -1,5 +1,6 @@
 """The examples of the README and of the manual's how-to run."""
 
+import code
 import re
 
 import numpy as np
@@ -8,10 +9,20 @@ from twoheads import markov
 from twoheads.artifact import paths
 
 
+class Console(code.InteractiveConsole):
+    def showtraceback(self, *arguments, **options):
+        raise
+
+    showsyntaxerror = showtraceback
+
+
 def run(page):
-    text, namespace = (paths.ROOT / page).read_text(encoding="utf-8"), {}
-    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", text)), namespace)
-    return namespace
+    """Paste the page's examples into a console, a line at a time."""
+    text, console = (paths.ROOT / page).read_text(encoding="utf-8"), Console()
+    for example in re.findall(r"(?s)```python\n(.*?)```", text):
+        for line in example.split("\n"):
+            console.push(line)
+    return console.locals
 
 
 def test_your_own_model(tmp_path, monkeypatch):

@@ -19,13 +19,13 @@ def brute_force(graph):
     return (rank[:, graph.arcs[:, 0]] > rank[:, graph.arcs[:, 1]]).sum(1).min()
 
 
-def test_every_digraph_with_up_to_four_vertices():
-    for n in (2, 3, 4):
-        pair = s.two_heads(n)
-        for graph in all_digraphs(n):
-            task, best = s.endpoint_task(graph), s.minimum_feedback_arcs(graph)
-            assert (~s.correct(s.one_head(best.order), task)).sum() == brute_force(graph)
-            assert s.correct(pair, task).all()
+@pytest.mark.parametrize("n", [2, 3, pytest.param(4, marks=pytest.mark.release)])
+def test_every_digraph_with_up_to_four_vertices(n):
+    pair = s.two_heads(n)
+    for graph in all_digraphs(n):
+        task, best = s.endpoint_task(graph), s.minimum_feedback_arcs(graph)
+        assert (~s.correct(s.one_head(best.order), task)).sum() == brute_force(graph)
+        assert s.correct(pair, task).all()
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

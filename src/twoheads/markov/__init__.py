@@ -1,5 +1,9 @@
 """Part II: two layers with one head each are an induction head of any order.
 
+Read ``task`` and ``model`` first, then ``constructions``, ``training`` and ``inspection``.
+``mechanism`` tests what training builds, ``bottleneck`` is why one layer fails, and
+``language_models`` sets the task to pretrained models. ``experiments`` holds the stored runs.
+
 >>> from twoheads import markov
 >>> tokens = markov.sample_chains(1, 40, order=2).tokens[0]
 >>> model = markov.construct(order=2, length=40)

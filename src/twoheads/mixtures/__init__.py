@@ -1,5 +1,9 @@
 """Part III: how two heads learn a balanced orthogonal mixture by gradient flow.
 
+Read ``task`` and ``model`` first, then ``flow``, ``margin`` and the closed forms in ``theory``.
+``explicit`` checks the flow against the model, ``studies`` follows the margin along a flow, and
+``experiments`` holds the stored runs.
+
 >>> from twoheads.mixtures import run_flow
 >>> flow = run_flow(components=3, width=1024)
 >>> flow.outcome, flow.separation > 0

@@ -1,5 +1,9 @@
 """Part I: with attention alone, one head cannot pick an arc's endpoint on a cycle, and two can.
 
+Read ``graphs``, ``task`` and ``model`` first, then ``constructions``, ``theory`` and ``training``.
+``feedback`` finds the arcs that one head must get wrong, and ``report`` puts all this together for
+one graph. ``experiments`` holds the stored runs.
+
 >>> import networkx as nx
 >>> graph = nx.DiGraph([("rock", "scissors"), ("scissors", "paper"), ("paper", "rock")])
 >>> task = endpoint_task(graph)
