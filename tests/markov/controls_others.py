@@ -5,7 +5,7 @@ from broken import altered, judged
 
 from twoheads.markov.experiments import ABLATION, PRETRAINED, RIVALS
 from twoheads.markov.language_models.probing import temper
-from twoheads.markov.task.scoring import held_out_set, score
+from twoheads.markov.scoring import held_out_set, score
 
 
 def without(orders):

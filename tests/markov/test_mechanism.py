@@ -10,8 +10,8 @@ from twoheads.errors import InputError
 from twoheads.markov import Recipe, construct, laplace, patch, sample_chains, train
 from twoheads.markov.experiments import FURTHER, HIGHER, REDUCED, TRAINING, stored, trained
 from twoheads.markov.mechanism import carried, patched_gaps, preference
+from twoheads.markov.scoring import evaluate
 from twoheads.markov.task.counting import divergence
-from twoheads.markov.task.scoring import evaluate
 from twoheads.markov.training.loop import batches
 from twoheads.markov.training.recipe import initialise
 

@@ -16,7 +16,7 @@ from own import language_model
 from twoheads import markov
 from twoheads.markov.language_models import loading as pretrained
 from twoheads.markov.language_models import probing
-from twoheads.markov.task.scoring import held_out_set
+from twoheads.markov.scoring import held_out_set
 
 SMALL = ("--length", 12, "--alphabets", 2, "--sequences", 4)
 

@@ -15,8 +15,8 @@ from twoheads import InputError, baselines, markov
 from twoheads.errors import RunError
 from twoheads.markov import Recipe, evaluate, induction_scores
 from twoheads.markov.experiments import trained
+from twoheads.markov.scoring import held_out_set
 from twoheads.markov.task import chains
-from twoheads.markov.task.scoring import held_out_set
 from twoheads.markov.training.loop import batches
 
 

@@ -1,6 +1,6 @@
 """Part II: two layers with one head each are an induction head of any order.
 
-Read ``task`` and ``model`` first, then ``constructions``, ``training`` and ``inspection``.
+Read ``task``, ``model`` and ``scoring`` first, then ``constructions``, ``training`` and ``inspection``.
 ``mechanism`` tests what training builds, ``bottleneck`` is why one layer fails, and
 ``language_models`` sets the task to pretrained models. ``experiments`` holds the stored runs.
 
@@ -40,9 +40,9 @@ from twoheads.markov.inspection.heads import InductionScores, induction_scores
 from twoheads.markov.inspection.patching import patch
 from twoheads.markov.language_models.probing import Probe, probe
 from twoheads.markov.model import Architecture, Layer, Trace, Transformer
+from twoheads.markov.scoring import Score, evaluate
 from twoheads.markov.task.chains import Chains, sample_chains
 from twoheads.markov.task.counting import divergence, kgram, laplace, match_map, successor_counts
-from twoheads.markov.task.scoring import Score, evaluate
 from twoheads.markov.training.descent import Descent, two_stage
 from twoheads.markov.training.loop import Trained, train
 from twoheads.markov.training.recipe import Recipe

@@ -1,6 +1,6 @@
 """Part III: how two heads learn a balanced orthogonal mixture by gradient flow.
 
-Read ``task`` and ``model`` first, then ``flow``, ``margin`` and the closed forms in ``theory``.
+Read ``task`` and ``model`` first, then ``settings``, ``flow`` and the closed forms in ``theory``.
 ``explicit`` checks the flow against the model, ``studies`` follows the margin along a flow, and
 ``experiments`` holds the stored runs.
 
@@ -12,10 +12,10 @@ Read ``task`` and ``model`` first, then ``flow``, ``margin`` and the closed form
 
 from typing import TYPE_CHECKING, Any
 
+from twoheads.mixtures.flow.margin import Margin, max_margin
 from twoheads.mixtures.flow.run import Flow, run_flow, train_together
-from twoheads.mixtures.flow.settings import Settings
 from twoheads.mixtures.flow.trajectory import Trajectory
-from twoheads.mixtures.margin import Margin, max_margin
+from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Population, population
 from twoheads.mixtures.theory import Admissibility, admissibility
 

@@ -8,9 +8,9 @@ from scipy.integrate import solve_ivp
 from torch import nn
 
 from twoheads.mixtures.flow.run import Flow, staged
-from twoheads.mixtures.flow.settings import Settings
 from twoheads.mixtures.flow.stages import Network
 from twoheads.mixtures.model import TwoHeadModel
+from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array, Population, population
 
 __all__ = ["follow_stage_two", "reduced_twin"]

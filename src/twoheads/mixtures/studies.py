@@ -8,7 +8,7 @@ from twoheads.errors import check_int
 from twoheads.mixtures.flow.attention import draw_factor
 from twoheads.mixtures.flow.features import features
 from twoheads.mixtures.flow.run import Flow, staged
-from twoheads.mixtures.flow.settings import Settings
+from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import MAX_COMPONENTS, Array
 from twoheads.mixtures.theory import initial_force
 

@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, wrightomega
 
 from twoheads.errors import check_int
-from twoheads.mixtures.flow.settings import BIASES, check_range
+from twoheads.mixtures.settings import BIASES, check_range
 from twoheads.mixtures.task import MAX_COMPONENTS, Array
 
 __all__ = ["force_terms", "gap_terms", "readout"]

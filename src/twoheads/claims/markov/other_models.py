@@ -9,7 +9,7 @@ from twoheads.artifact.store import Run
 from twoheads.markov.experiments import ABLATION, GPT2, PRETRAINED, RIVALS, SMOL, stored
 from twoheads.markov.experiments.pretrained import GROUPS, KNOWN
 from twoheads.markov.inspection.heads import induction_scores
-from twoheads.markov.task.scoring import held_out_set, score
+from twoheads.markov.scoring import held_out_set, score
 
 NAMES = {GPT2: "GPT-2", SMOL: "SmolLM2"}
 LAGS = 12

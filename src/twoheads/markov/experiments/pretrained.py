@@ -15,7 +15,7 @@ from twoheads.errors import InputError, check_int
 from twoheads.markov.experiments.functions import Order, Symbols
 from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel
 from twoheads.markov.language_models.probing import MAX_LENGTH, draw_alphabets, measure, reliance
-from twoheads.markov.task.scoring import held_out_set, score
+from twoheads.markov.scoring import held_out_set, score
 from twoheads.markov.training.recipe import Recipe
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"

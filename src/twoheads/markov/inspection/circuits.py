@@ -5,9 +5,9 @@ import numpy as np
 from twoheads.errors import InputError
 from twoheads.foreign import Model, check_ours
 from twoheads.markov.model import Transformer
+from twoheads.markov.scoring import log_laws
 from twoheads.markov.task.chains import corrupt, generator, sample_chains
 from twoheads.markov.task.counting import divergence, laplace, match_map
-from twoheads.markov.task.scoring import log_laws
 from twoheads.markov.training.loop import Trained, held_out
 
 LAGS = 9

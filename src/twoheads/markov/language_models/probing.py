@@ -13,8 +13,8 @@ from twoheads.errors import InputError, check_int, check_name
 from twoheads.foreign import checked
 from twoheads.markov.inspection.heads import from_sums, head_sums
 from twoheads.markov.language_models.loading import POOLS, LanguageModel
+from twoheads.markov.scoring import excesses, held_out_set, score
 from twoheads.markov.task.counting import laplace
-from twoheads.markov.task.scoring import excesses, held_out_set, score
 from twoheads.progress import progress_bar
 from twoheads.tables import Table, Tabular
 

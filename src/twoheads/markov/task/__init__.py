@@ -1,1 +1,1 @@
-"""The task: random chains, the predictors that count, and the score of any model."""
+"""The task: random chains, and the predictors that count."""

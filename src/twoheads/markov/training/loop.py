@@ -13,9 +13,9 @@ from twoheads.devices import check_memory, dtype_name, resolve
 from twoheads.errors import InputError
 from twoheads.foreign import Factory, logits_of, must_move, started, update
 from twoheads.markov.model import Transformer
+from twoheads.markov.scoring import HELD_OUT, check_model, excesses, held_out_set, log_laws
 from twoheads.markov.task.chains import generator, sample_chains
 from twoheads.markov.task.counting import divergence, laplace
-from twoheads.markov.task.scoring import HELD_OUT, check_model, excesses, held_out_set, log_laws
 from twoheads.markov.training.muon import Muon
 from twoheads.markov.training.recipe import Recipe, initialise
 from twoheads.progress import progress_bar

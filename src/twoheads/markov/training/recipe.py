@@ -8,8 +8,8 @@ from torch import Tensor
 
 from twoheads.errors import InputError, check_int, check_positive
 from twoheads.markov.model import Architecture, Layer, Transformer
+from twoheads.markov.scoring import check_task
 from twoheads.markov.task.chains import generator
-from twoheads.markov.task.scoring import check_task
 
 EASIER = 0.7  # the share of a curriculum's steps that comes before the task itself
 SHORTER = 2 / 3  # the length of one of its stages, as a share of the next one's

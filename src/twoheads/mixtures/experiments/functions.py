@@ -9,6 +9,7 @@ import numpy as np
 from twoheads.artifact.parameters import Parameter, Seed
 from twoheads.artifact.seeds import each_seed, stack
 from twoheads.mixtures.flow.attention import draw_factor, score_matrix
+from twoheads.mixtures.flow.margin import Margin, max_margin
 from twoheads.mixtures.flow.report import TARGET_RISK
 from twoheads.mixtures.flow.run import (
     SAMPLES,
@@ -17,9 +18,8 @@ from twoheads.mixtures.flow.run import (
     run_flow,
     train_together,
 )
-from twoheads.mixtures.flow.settings import BIASES, MAX_WIDTH, SCALES
 from twoheads.mixtures.flow.trajectory import Trajectory
-from twoheads.mixtures.margin import Margin, max_margin
+from twoheads.mixtures.settings import BIASES, MAX_WIDTH, SCALES
 from twoheads.mixtures.studies import DIP_FRACTIONS, LOOSE, attained, margin_flow, succeeded
 from twoheads.mixtures.task import MAX_COMPONENTS, Array, population
 from twoheads.mixtures.theory import admissibility

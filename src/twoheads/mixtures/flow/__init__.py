@@ -1,1 +1,1 @@
-"""The gradient flow: its settings, its equations in each stage, and its solver."""
+"""The gradient flow: its equations in each stage, its solver, and the margin that it reaches."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from twoheads.mixtures.flow.attention import separation
-from twoheads.mixtures.flow.settings import Settings
+from twoheads.mixtures.flow.margin import Margin, max_margin
 from twoheads.mixtures.flow.trajectory import Trajectory
-from twoheads.mixtures.margin import Margin, max_margin
+from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array
 from twoheads.mixtures.theory import GATES_CROSS, Admissibility, admissibility
 from twoheads.tables import Table, Tabular

@@ -6,11 +6,11 @@ import numpy as np
 
 from twoheads.errors import check_int
 from twoheads.mixtures.flow.attention import draw_factor, score_matrix
+from twoheads.mixtures.flow.margin import max_margin
 from twoheads.mixtures.flow.report import Flow
-from twoheads.mixtures.flow.settings import Settings, check_range
 from twoheads.mixtures.flow.stages import train_attention, train_both, train_readouts
 from twoheads.mixtures.flow.trajectory import Trajectory
-from twoheads.mixtures.margin import max_margin
+from twoheads.mixtures.settings import Settings, check_range
 from twoheads.mixtures.task import MAX_COMPONENTS, Array, population
 from twoheads.progress import Advance, progress_bar, unseen
 

@@ -7,9 +7,9 @@ from twoheads.mixtures.flow import attention
 from twoheads.mixtures.flow.features import features
 from twoheads.mixtures.flow.gates import rounded_relu
 from twoheads.mixtures.flow.readout import ReadoutField
-from twoheads.mixtures.flow.settings import Settings
 from twoheads.mixtures.flow.solver import Path, integrate
 from twoheads.mixtures.flow.trajectory import Trajectory
+from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array, Population, population
 from twoheads.progress import Advance
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from twoheads.mixtures.flow.attention import excess_attention, separation
-from twoheads.mixtures.margin import max_margin
+from twoheads.mixtures.flow.margin import max_margin
 from twoheads.mixtures.task import DISTRACTOR, SIGNAL, Array, Population
 
 
