@@ -6,7 +6,7 @@ from sphinx.util.typing import stringify_annotation
 
 from twoheads import markov
 from twoheads.book import api
-from twoheads.markov.task import scoring
+from twoheads.markov import scoring
 
 
 def test_an_example_imports_what_it_takes_from_its_module_by_the_public_path():

@@ -6,7 +6,8 @@ import torch
 from scipy.optimize import linprog, minimize
 
 from twoheads.errors import InputError
-from twoheads.mixtures import TwoHeadModel, margin, max_margin, population, run_flow
+from twoheads.mixtures import TwoHeadModel, max_margin, population, run_flow
+from twoheads.mixtures.flow import margin
 
 
 def vectors_and_scores(count, seed, augmented):

@@ -1,7 +1,7 @@
 """Part II: two layers with one head each are an induction head of any order.
 
-Read ``task``, ``model`` and ``scoring`` first, then ``constructions``, ``training`` and ``inspection``.
-``mechanism`` tests what training builds, ``bottleneck`` is why one layer fails, and
+Read ``task``, ``model`` and ``scoring`` first, then ``constructions``, ``training`` and
+``inspection``. ``mechanism`` tests what training builds, ``bottleneck`` is why one layer fails, and
 ``language_models`` sets the task to pretrained models. ``experiments`` holds the stored runs.
 
 >>> from twoheads import markov
