@@ -33,7 +33,7 @@ ATTRIBUTES = [
 ]
 CYCLE = [(0, 1), (1, 2), (2, 0)]
 SHAPES = [CYCLE, random.Random(0).sample(list(itertools.permutations(range(8), 2)), 20)]
-TWO_SIDES = [(0, 3), (0, 4), (1, 3), (2, 5), (1, 5)]
+TWO_SIDES = [([(0, 3), (0, 4), (1, 3), (2, 5), (1, 5)], more) for more in ({}, {"weight": [0.5]})]
 
 
 def table(labels, shape, attributes):
@@ -79,7 +79,7 @@ CLEAR = {
 @pytest.mark.parametrize("write", CLEAR.values(), ids=CLEAR)
 @pytest.mark.parametrize("labels", LABELS.values(), ids=LABELS)
 def test_a_clear_export_is_read(write, labels):
-    for shape, attributes in itertools.product([*SHAPES, TWO_SIDES], ATTRIBUTES):
+    for shape, attributes in [*itertools.product(SHAPES, ATTRIBUTES), *TWO_SIDES]:
         frame = table(labels, shape, attributes)
         assert arcs(write(frame)) == meant(frame)
 
@@ -98,7 +98,7 @@ def test_a_key_in_front_is_refused_with_the_columns_that_read_it(write, labels):
         frame = table(labels, shape, attributes)
         with pytest.raises(InputError, match="unclear which columns") as refusal:
             arcs(write(frame))
-        columns = re.search(r"--columns (\d) (\d)", str(refusal.value)).groups()
+        columns = re.search(r"columns=\((\d), (\d)\)", str(refusal.value)).groups()
         assert arcs(write(frame), columns=columns) == meant(frame)
 
 
@@ -110,7 +110,7 @@ def test_networkx_with_spaces_is_read_unless_they_cut_its_labels(kind, data):
         if kind in ("numbers", "words", "tuples"):
             assert arcs(networkx(frame, " ", data)) == meant(frame)
         else:
-            with pytest.raises(InputError, match=r"quote|two labels"):
+            with pytest.raises(InputError, match=r"[Qq]uote|two labels"):
                 arcs(networkx(frame, " ", data))
 
 
@@ -118,7 +118,7 @@ def test_columns_are_judged_on_the_whole_file(monkeypatch):
     hub = "".join(f"hub,n{i},blue,red\n" for i in range(300))
     assert len(arcs("hub,x,red,blue\n" + hub + "n1,hub,red,blue\n")) == 302
     monkeypatch.setattr(collect, "MAX_VERTICES", 10)
-    with pytest.raises(InputError, match="--columns 2 3"):  # and not the limit, which ids pass
+    with pytest.raises(InputError, match=r"columns=\(2, 3\)"):  # and not the limit, which ids pass
         arcs(table(LABELS["words"], SHAPES[1], {}).to_csv(header=False))
 
 
@@ -183,8 +183,8 @@ def test_gml_keys_differ_by_case():
     [
         ("% bip unweighted\n1 1\n1 2\n2 1\n", {}, "bipartite"),
         ("graph [ directed 1 edge [ source 0 target 1 directed 0 ] ]", {}, "undirected"),
-        ("New York El Paso {}\n", {}, "labels hold spaces"),
-        ("Rome New York\nNew York Oslo\nOslo San Jose\nSan Jose Rome\n", {}, "hold spaces"),
+        ("New York El Paso {}\n", {}, "Quote any label"),
+        ("Rome New York\nNew York Oslo\nOslo San Jose\nSan Jose Rome\n", {}, "quote any label"),
         ("0 1\n1 2\n", {"columns": (0, 1)}, "numbered from 1"),
         ("a b\n", {"columns": (1, -1)}, "numbered from 1"),
     ],

@@ -38,8 +38,8 @@ def rows(template):
         *((CLEAN.replace(",", d), "") for d in (",", ";", "\t", " ", "   ", " , ", " \t")),
         *((CLEAN.replace("\n", end), "") for end in ("\r\n", "\r", "\n\n", "\n,,\n", ",\n")),
         *((CLEAN.encode(e), "") for e in ("utf-8-sig", "utf-16", "utf-32")),
-        (CLEAN.replace(",", "\t\t"), "each space"),
-        ("a\tb\nb c\nc\ta\nc\td\n", "space"),
+        (CLEAN.replace(",", "\t\t"), ""),
+        ("a\tb\nb c\nc\ta\nc\td\n", ""),
         ("# one, two\n% three four\n" + CLEAN + "  # end", ""),
         ("sep=;\n" + CLEAN.replace(",", ";"), ""),
         (rows('"{}","{}"'), ""),
@@ -57,7 +57,7 @@ def rows(template):
         (CLEAN.replace("c,a", "c,a,7"), "Ignored"),
         ("source,target\n" + CLEAN, "as a header"),
         ("Jäger,Beute\n" + CLEAN, "as a header"),
-        ("x,y,weight\n" + rows("{},{},{i}"), "as a header"),
+        ("x,y,weight\n" + rows("{},{},1{i}"), "as a header"),
         ("FromNodeId ToNodeId\n" + rows("{} {}"), "as a header"),
         ("to,from\n" + rows("{1},{0}"), "'from' to 'to'"),
         ("id,Source,Target\n" + rows("{i},{},{}"), "'Source' to 'Target'"),
@@ -71,8 +71,11 @@ def rows(template):
         ("My graph\n" + CLEAN, "title"),
         ("My graph,,\n,,\nfrom,to,\n" + rows("{},{},"), "title"),
         ("Results, 2024\nExported today\n\nfrom,to\n" + CLEAN, "lines 1-2"),
-        ("Results, 2024\nhunter,hunted\n" + CLEAN, "title"),
-        ("My graph\nhunter hunted\n" + rows("{} {}"), "title"),
+        ("Results, 2024\nparent,child\n" + CLEAN, "title"),
+        ("My graph\nhunter,hunted\n" + CLEAN, "title"),
+        (":START_ID(P),role,:END_ID(P),:TYPE\n" + rows("{},cook,{},KNOWS"), "as a header"),
+        ("source,to,from\n" + rows("survey,{1},{0}"), "'from' to 'to'"),
+        ("source,target,key\n" + rows("{},{},{i}"), "as a header"),  # this zero is no weight
         ("From here to there\n" + rows("{} {}"), "title"),
         ("One\nTwo\nThree\nFour\nFive\n" + CLEAN, "lines 1-5"),
         (CLEAN + "a,b\na,b\nb,c\n", "Merged 3 duplicate arcs"),
@@ -112,14 +115,13 @@ def test_tabs_beat_the_spaces_inside_labels():
     assert read("\n".join(map("\t".join, arcs)))[0] == arcs
 
 
-def test_one_arc_is_enough():
+def test_one_arc_or_two_are_enough():
+    assert read("a,b\nb,a")[0] == [("a", "b"), ("b", "a")]
     assert read("a,b") == read("a b") == ([("a", "b")], "")
 
 
 def test_commas_in_labels_do_not_hide_the_delimiter():
-    arcs, notices = read("Doe, J;Roe, K\nRoe, K;Doe, J\n")
-    assert arcs == [("Doe, J", "Roe, K"), ("Roe, K", "Doe, J")]
-    assert "--delimiter" in notices
+    assert read("Doe, J;Roe, K\nRoe, K;Doe, J\n")[0] == [("Doe, J", "Roe, K"), ("Roe, K", "Doe, J")]
 
 
 def test_aligned_columns_keep_the_spaces_in_their_labels():
@@ -137,14 +139,53 @@ def test_flags_override_the_guesses():
         read(CLEAN, columns=("x", "y"))
 
 
-def test_a_doubtful_first_row_is_announced_either_way():
-    arcs, notices = read("8,9\n1,2\n2,3\n3,1\n")
-    assert arcs[0] == ("8", "9")
-    assert "as an arc; --header" in notices
-    assert read("ant,bee,5\nhare,owl,4\nwolf,owl,1\n")[0][0] == ("ant", "bee")
-    arcs, notices = read("3 4\n0 1\n1 2\n2 0\n0 2\n")  # the numbers of vertices and arcs
-    assert len(arcs) == 4
-    assert "as a header; --no-header" in notices
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("8,9\n1,2\n2,3\n3,1\n", ("8", "9")),
+        ("v8,v9\nv1,v2\nv2,v10\n", ("v8", "v9")),
+        ("OSL,LIM\nFCO,JFK\nJFK,SFO\n", ("OSL", "LIM")),
+        ("ant,bee,5\nhare,owl,4\nwolf,owl,1\n", ("ant", "bee")),
+        ("0,1\nhare,owl\nwolf,owl\n", ("hare", "owl")),  # pandas numbers its columns
+        (",0,1\n0,0,1\n1,1,2\n", ("0", "1")),  # and here an arc reads like that header
+        ("3 4\n0 1\n1 2\n2 0\n0 2\n", ("0", "1")),  # the numbers of vertices and arcs
+    ],
+)
+def test_the_first_arc_is_found(content, first):
+    assert read(content)[0][0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "setting", "first", "count"),
+    [
+        ("ant,bee\nhare,owl\nwolf,elk\n", {"header": False}, ("ant", "bee"), 3),
+        ("4 3\n1 2\n2 3\n3 4\n", {"header": True}, ("1", "2"), 3),
+        ("a;x,1\na;y,2\n", {"delimiter": "semicolon"}, ("a", "x,1"), 2),
+        ("ann,cook,inn\nann,host,pub\n", {"columns": (1, 2)}, ("ann", "cook"), 2),
+        ("G1,Rome,7,8\nG2,Pisa,8,9\n", {"columns": (3, 4)}, ("7", "8"), 2),
+        ("id,p,q\n1,0,1\n2,1,2\n3,2,3\n", {"columns": (2, 3)}, ("0", "1"), 3),
+        ("1,4,5\n1,5,6\n2,6,4\n2,4,6\n", {"columns": (2, 3)}, ("4", "5"), 4),
+        (rows("G{i},Rome," + "2.5," * 20 + "{},{}"), {"columns": (23, 24)}, ("a", "b"), 4),
+        ("from,to,Freq\na,b,2\nb,c,0.0\n", {"columns": (1, 2)}, ("a", "b"), 2),
+        ("a,b,1\nb,a,0\na,c,0\nc,a,1\n", {"columns": (1, 2)}, ("a", "b"), 4),
+    ],
+)
+def test_two_readings_are_refused_with_the_setting_that_settles_it(content, setting, first, count):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    assert all(f"{name}={value!r}" in str(refusal.value) for name, value in setting.items())
+    arcs, _ = read(content, **setting)
+    assert (arcs[0], len(arcs)) == (first, count)
+
+
+def test_a_large_file_is_read_across_its_pieces_with_progress(capsys):
+    note = "x" * 1000
+    text = "".join(f'{i % 50},{i % 50 + 1},"{note}\r\n#{note}"\r\n' for i in range(5000))
+    arcs, notices = read("from,to,note\r\n" + text)
+    assert (len(arcs), "Merged 4,950" in notices) == (50, True)
+    assert "Reading" in capsys.readouterr().err
+    with pytest.raises(InputError, match="Line 1002"):
+        read("from,to,note\r\n" + text[: text.index("\n0,1", 1_000_000)] + "\nbroken\n")
 
 
 def test_python_gets_warnings_in_its_own_words(tmp_path):
@@ -183,7 +224,7 @@ def test_windows_1252_is_found_at_any_depth():
         ('a,b\n"b,c\n"c",a\n', "Line 2: a quote"),
         (CLEAN + "Washington, DC,a\n", "Line 5 has 3 fields"),
         ("Rome Oslo\nOslo Lima\nNew York Rome\n", "Line 3 has 3 fields"),
-        ("a,#b\n#b,c\n", "Line 2 starts like a comment"),
+        ("a,#b\n#b,c\n", "Line 2 starts with the vertex '#b'"),
         ("0 1 0\n0 0 1\n1 0 0\n", "adjacency matrix"),
         ("0,2.5,0\n0,0,7\n3,0,0\n", "adjacency matrix"),
         (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
@@ -194,10 +235,17 @@ def test_windows_1252_is_found_at_any_depth():
         ("a,0,1,0\nb,0,0,1\nc,1,0,0\n", "adjacency matrix"),
         pytest.param(("0 3 " * 150 + "\n") * 300, "adjacency matrix", id="large matrix"),
         ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2 1\n", "adjacency matrix"),
-        ("1 2 3\n2 3\n3 1\n", "adjacency list"),
+        ("1 2 3\n2 3\n3 1\n", "Line 1 has 3 fields"),
         ("digraph G {\na -> b\n}\n", "DOT"),
-        (rows("{} -> {}"), "--columns 1 3"),
-        (rows("{} -- {}"), "undirected"),
+        (rows("{} -> {}"), "columns=(1, 3)"),
+        ("4 8 0\n2 3\n3 4\n4 1\n1 2\n", "Adjacency lists"),  # as METIS and PACE write them
+        ("3 6\n2 3\n3 1\n1 2\n", "Adjacency lists"),
+        ("3 4 0\n2 3\n3\n1\n", "Line 3"),
+        ("1,2,3\n2,3,\n3,1,\n", "adjacency list"),
+        ("a: b\nb: c\n", "adjacency list"),
+        ("source,weight,day\na,1.5,2024-01-02\n", "a weight"),
+        ("a,b" + ",x" * 99, "100 columns"),
+        ("Results, 2024\nhunter,hunted\n" + CLEAN, "start a title with #"),
         ("# Undirected graph: g.txt\n1 2\n", "undirected"),
         ("% sym unweighted\n1 2\n", "undirected"),
         ("Source,Target,Type\na,b,Undirected\n", "undirected"),
@@ -214,7 +262,7 @@ def test_windows_1252_is_found_at_any_depth():
         (b'<?xml version="1.0" encoding="Shift_JIS"?><graphml id="\x93\x8c"/>', "use UTF-8"),
         (GML.format(GML_ARC)[:-1], "ends before"),
         ('{"nodes": [{"id": 1}, {"id": "1"}], "edges": []}', "twice"),
-        ('{"edges": [\n{"source": "a"}]}', "Line 2"),
+        ('{"edges": [\n{"source": "a"}]}', 'Edge 1 of the JSON has no "target"'),
         ('{"edges": [\n\n{"source": "a", }]}', "Line 3: broken JSON"),
         ('{"a": ["b"]}', "not node-link"),
         ("[[0, 1], [1, 0]]", "matrix"),
@@ -286,12 +334,16 @@ def test_the_limits_are_inclusive(write, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("start", "cause"),
-    [("a,", "Line 1 has over"), ('graph [ a "', "never ends"), ('{"a": "', "no value ends")],
+    ("start", "filler", "cause"),
+    [
+        ("a,", "x", "Line 1 has over"),
+        ('graph [ a "', "x", "never ends"),
+        ('{"a": ', "[[],[],", "5,000,000 commas"),
+    ],
 )
-def test_a_line_or_a_value_has_a_limit(start, cause):
+def test_a_line_or_a_value_has_a_limit(start, filler, cause):
     with pytest.raises(InputError, match=cause):
-        read(start + "x" * 1_000_001 + '"')
+        read(start + filler * 1_000_001 + '"')
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -1,3 +1,4 @@
+import io
 import json
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from twoheads.errors import InputError
-from twoheads.selection import report
+from twoheads.selection import read_graph, report
 from twoheads.selection.constructions import one_head
 from twoheads.selection.graphs import Graph, complete, cycle, random_graph
 from twoheads.selection.report import analyse
@@ -142,7 +143,7 @@ def test_labels_stay_text(more, cli, tmp_path):
         ([GAME, "--steps", "0"], "--steps"),
         ([GAME, "--seed", "-1"], "--seed"),
         ([GAME, "--plot", "g.txt"], ".png"),
-        ([GAME, "--plot", "missing/g.png"], "folder"),
+        ([GAME, "--plot", EXAMPLES / "g.png"], "published book"),
         ([GAME, "--delimiter", "pipe"], "semicolon"),
         ([GAME, "--columns", "1", "1"], "different"),
         (["-"], "Line 4"),
@@ -152,6 +153,27 @@ def test_bad_input_gets_one_line(arguments, cause, cli):
     result = cli("graph", *arguments, "--json", input="from,to\na,b\na,b\nc\n")
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
+
+
+def test_a_message_is_spelled_for_its_reader_and_never_rewrites_a_label(cli):
+    text = "1,--header,b\n2,b,--header\n"
+    assert "give --columns 2 3 for '--header' to 'b'" in cli("graph", input=text).err
+    with pytest.raises(InputError, match=r"give columns=\(2, 3\) for '--header' to 'b'"):
+        read_graph(io.StringIO(text))
+    assert "--no-header" in cli("graph", GAME).err
+
+
+def test_a_plot_replaces_only_its_own_unedited_file_and_is_checked_first(
+    cli, tmp_path, monkeypatch
+):
+    picture = tmp_path / "g.svg"
+    assert [cli("graph", GAME, "--plot", picture).code for _ in range(2)] == [0, 0]
+    picture.write_text(edited := picture.read_text() + "<!-- mine -->")
+    monkeypatch.delattr(report, "minimum_feedback_arcs")  # so no work can start
+    result = cli("graph", GAME, "--train", "--plot", picture)
+    assert (result.code, "would be lost" in result.err, picture.read_text()) == (2, True, edited)
+    result = cli("graph", GAME, "--train", "--plot", picture / "g.png")
+    assert (result.code, "Cannot write into" in result.err) == (2, True)
 
 
 def test_what_is_too_large_is_refused_before_any_work(monkeypatch):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from twoheads.markov import compare
+from twoheads.readers.sequence import parse
 
 WEATHER = ["sun", "rain", "sun", "café", "sun", "rain", "sun"]
 
@@ -49,7 +50,7 @@ def test_standard_input_and_both_ways_to_split(cli):
     [
         ("x\n0\n1\n0", "the first too"),
         ("light rain, sun, sun", "double quotes"),
-        ("01 10 01", "--split characters"),
+        ("01 10 01", "read their digits"),
         ('"light rain", sun, sun', ""),
     ],
 )
@@ -66,6 +67,30 @@ def test_fasta_is_read_without_its_header(cli, split):
     assert (found["length"], found["matches"]) == (12, 2)
     assert found["counted"] == {"A": 0, "C": 1, "G": 0, "T": 0}
     assert answer(cli, "><>\n<>", "--order", "1", "--split", "characters")["length"] == 5
+
+
+@pytest.mark.parametrize("split", ["auto", "characters"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ">x\nGGATC CGATC\nAT\n",
+        ">x\n  1 ggatc cgatc\n 11 at\n",
+        ";a remark\n>x\nGGATCCGATC\n;another\nAT\n",
+        "Saved from the browser\n\n > x\nGGATCCGATC\n\nAT\n",
+    ],
+)
+def test_fasta_as_people_save_it(text, split):
+    assert "".join(parse(text, split).symbols).upper() == "GGATCCGATCAT"
+
+
+def test_characters_are_all_kept(cli):
+    text = " to be, or not; to "
+    found = answer(cli, text, "--order", "1", "--split", "characters")
+    assert (found["length"], found["counted"]["t"], found["counted"][","]) == (len(text), 0.4, 0)
+    options = ("--order", "1", "--split", "characters", "--alphabet", "a, ")
+    assert "' '     1.000000" in cli("kgram", "a a", *options).out
+    letter = "Dear Bo\n> you wrote\nquite so"  # no FASTA
+    assert "".join(parse(letter, "characters").symbols) == letter.replace("\n", "")
 
 
 @pytest.mark.parametrize("between", ["", " ", "\n"])

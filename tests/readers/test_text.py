@@ -39,7 +39,7 @@ def test_windows_1252_is_read_and_announced():
         (bytes(range(256)), "binary"),
         (bytes(50), "binary"),
         (b"\x81\x8d", "unknown encoding"),
-        (gzip.compress(b"ab", mtime=0), "gzip"),
+        (gzip.compress(b"ab", mtime=0), "archive"),
         ("a,b\n".encode("utf-16-le"), "no byte-order mark"),
         ("東京,大阪".encode("utf-16-be"), "no byte-order mark"),
         ("a,b\n".encode("utf-16")[:-1], "binary"),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from twoheads.artifact.outputs import check_output, write_output
 from twoheads.cli.output import emit_json, notice, say
 from twoheads.errors import InputError, check_int, check_positive
 
@@ -54,14 +55,16 @@ def command(
 ) -> None:
     """What one head and two can do on your directed graph.
 
-    The limit is 5,000 vertices and 200,000 arcs. An edge list's header, delimiter and columns are
-    guessed unless you give them.
+    The limit is 5,000 vertices and 200,000 arcs. A file that fits two readings is refused, with the
+    option that settles it.
     """
     check_positive("seconds", seconds)
     check_int("steps", steps, 1)
     check_int("seed", seed, 0, 2**31)
     if plot is not None:
-        _check_picture(plot)
+        if plot.suffix.lower() not in PICTURES:
+            raise InputError(f"Cannot draw to {plot}. End the name in {', '.join(PICTURES)}.")
+        check_output(plot)
     if file == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("There is no graph to read. Name a file, or pipe one in.")
 
@@ -109,22 +112,12 @@ def _stdout_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def _check_picture(path: Path) -> None:
-    if path.suffix.lower() not in PICTURES:
-        raise InputError(f"Cannot draw to {path}. End the name in {', '.join(PICTURES)}.")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot draw to {path}. Give --plot a file in a folder that exists.")
-
-
 def _draw(report: "Report", path: Path) -> None:
     picture = io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         report.plot().savefig(picture, format=path.suffix[1:].lower(), dpi=200)
-    try:
-        path.write_bytes(picture.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another.") from error
+    write_output(path, picture.getvalue())
     if any("missing from" in str(warning.message) for warning in caught):
         notice("note: The plot's font lacks some of the labels' characters, and shows boxes.")
     notice(f"Wrote {path}.")

@@ -21,7 +21,7 @@ def command(
         Path | None, typer.Option(help="Read the sequence from this file; - is standard input.")
     ] = None,
     split: Annotated[
-        str, typer.Option(help="What a symbol is: 'characters', 'words', or 'auto' to guess.")
+        str, typer.Option(help="A symbol: 'characters', spaces too; 'words'; or 'auto'.")
     ] = "auto",
     alphabet: Annotated[
         str | None, typer.Option(help="All the symbols. By default, those in the sequence.")
@@ -52,8 +52,9 @@ def command(
 
     for note in guesses + parsed.notes:
         notice(note)
-    known = None if alphabet is None else parse(alphabet, "words" if parsed.words else "auto")
-    names = None if known is None else known.symbols
+    names = (
+        None if alphabet is None else parse(alphabet, "words" if parsed.words else split).symbols
+    )
     result = compare(parsed.symbols, order, names, kind=kind, alpha=alpha)
     context = (" " if parsed.words else "").join(result.context)
     if result.counted is None:
@@ -81,4 +82,5 @@ def command(
         width = max(6, *map(len, result.counted))
         say(f"{'symbol':<{width}}  counted   transformer (d = {result.dimension})")
         for symbol, share in result.counted.items():
-            say(f"{symbol:<{width}}  {share:.6f}  {result.transformer[symbol]:.6f}")
+            shown = symbol if symbol.strip() else repr(symbol)
+            say(f"{shown:<{width}}  {share:.6f}  {result.transformer[symbol]:.6f}")

@@ -1,7 +1,7 @@
 """What every reader fills: vertices and arcs, kept within the limits, and notices for the user."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,24 +12,18 @@ from twoheads.errors import InputError
 MAX_VERTICES = 5_000
 MAX_ARCS = 200_000
 MAX_LABEL = 1_000
-MAX_LINE = 1_000_000  # characters in one line, or in one value of a JSON or GML file
-_PADDING = " \t\r\n\v\f\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+PADDING = " \t\r\n\v\f\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 def clean(text: str) -> str:
     """Text without padding, and with one spelling for a space and for each accented letter."""
-    text = text.strip(_PADDING)
+    text = text.strip(PADDING)
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def quoted(text: str) -> str:
     """The user's text as it stands in a message: short, and on one line."""
     return repr(text if len(text) <= 40 else text[:39] + "…")
-
-
-def counted(count: int, noun: str) -> str:
-    """A number and its noun."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def undirected(evidence: str, cure: str) -> InputError:
@@ -58,11 +52,18 @@ class Arcs(NamedTuple):
 class Collector:
     """A graph as it is read. It refuses the first vertex or arc past a limit."""
 
-    def __init__(self) -> None:
+    def __init__(self, progress: Callable[[float], None] = lambda amount: None) -> None:
+        self.progress = progress  # takes a number of characters just read
         self.vertices: dict[str, int] = {}
         self.arcs: dict[tuple[int, int], None] = {}  # a set that remembers its order
         self.duplicates = self.loops = 0
         self.notices: dict[str, str] = {}
+        self.comments: list[tuple[int, str]] = []
+
+    def comment(self, number: int, text: str) -> None:
+        """Keep the first comments of a table: they may describe the graph, or be arcs after all."""
+        if len(self.comments) < 1000:
+            self.comments.append((number, text[:MAX_LABEL]))
 
     def notice(self, topic: str, text: str) -> None:
         """Tell the user, once for each topic."""
@@ -80,27 +81,14 @@ class Collector:
             self.vertices[label] = len(self.vertices)
         return self.vertices[label]
 
-    def arc(self, tail: str, head: str) -> None:
+    def arc(self, tail: str, head: str, times: int = 1) -> None:
         """Add an arc, unless it is a loop or a duplicate."""
         arc = self.vertex(tail), self.vertex(head)
         if tail == head:
-            self.loops += 1
-        elif arc in self.arcs:
-            self.duplicates += 1
-        elif len(self.arcs) == MAX_ARCS:
-            raise InputError(_too_many(MAX_ARCS, "arcs"))
-        else:
-            self.arcs[arc] = None
-
-    def prepend(self, first: Sequence[tuple[str, str]]) -> None:
-        """Add arcs as if they had been the first to be read."""
-        labels, arcs = list(self.vertices), self.arcs
-        self.vertices, self.arcs = {}, {}
-        for tail, head in first:
-            self.arc(tail, head)
-        index, expected = [self.vertex(label) for label in labels], len(self.arcs) + len(arcs)
-        self.arcs |= {(index[u], index[v]): None for u, v in arcs}
-        self.duplicates += expected - len(self.arcs)
+            self.loops += times
+            return
+        self.duplicates += times - (arc not in self.arcs)
+        self.arcs[arc] = None
         if len(self.arcs) > MAX_ARCS:
             raise InputError(_too_many(MAX_ARCS, "arcs"))
 
@@ -125,9 +113,9 @@ class Collector:
             found = "only loops" if self.loops else "no arcs"
             raise InputError(f"The input has {found}; give at least one arc between two vertices.")
         if self.duplicates:
-            self.notice("duplicates", f"Merged {counted(self.duplicates, 'duplicate arc')}.")
+            self.notice("duplicates", f"Merged {_counted(self.duplicates, 'duplicate arc')}.")
         if self.loops:
-            self.notice("loops", f"Dropped {counted(self.loops, 'loop')}.")
+            self.notice("loops", f"Dropped {_counted(self.loops, 'loop')}.")
         spellings: dict[str, str] = {}
         for label in self.vertices:
             plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
@@ -144,10 +132,14 @@ class Nodes(dict[str, str]):
     def declare(self, key: str, label: str) -> None:
         """Add a node, which must be new."""
         if key in self:
-            raise InputError(f"the node {quoted(key)} is declared twice; give each its own id.")
+            raise InputError(f"The node {quoted(key)} is declared twice; give each its own id.")
         if len(self) == MAX_VERTICES:
             raise InputError(_too_many(MAX_VERTICES, "vertices"))
         self[key] = label
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _too_many(limit: int, things: str) -> str:

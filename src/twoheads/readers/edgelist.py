@@ -1,168 +1,151 @@
 """Edge lists: one arc on each line, below any comments, title and header."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from twoheads.errors import InputError
+from twoheads.errors import InputError, parameter
 from twoheads.readers import lookalikes
-from twoheads.readers.collect import MAX_LINE, Collector, clean, quoted
-from twoheads.readers.columns import is_number
-from twoheads.readers.fields import (
-    Line,
-    Row,
-    guess_delimiter,
-    records,
-    split,
-    usual_width,
-)
-from twoheads.readers.header import has_row_names, named_columns
-from twoheads.readers.table import Table
+from twoheads.readers.collect import MAX_ARCS, MAX_VERTICES, Collector, clean, quoted
+from twoheads.readers.columns import NUMBER, Pair, Table, check_first_two, chosen, named, transposed
+from twoheads.readers.header import has_row_names, is_header, titles
+from twoheads.readers.rows import Row, find_delimiter, split, usual_width
 
-SAMPLE = 200  # lines from which the layout is judged
-MAX_TITLES = 10
-_ATTRIBUTES = re.compile(r"([ \t,;]) ?\{('[^{}]*+)?\}\Z")
-_SEPARATOR_HINT = re.compile(r'"?sep=([,;\t])"?', re.I)  # Excel's way to name the delimiter
+SAMPLE = 200_000  # fields from which the layout is judged
 
 
 def read(
     text: str,
     into: Collector,
-    *,
     header: bool | None,
     delimiter: str | None,
     columns: Sequence[int | str] | None,
 ) -> None:
-    """Collect the arcs of an edge list. An option that is None is guessed."""
-    suspects: dict[str, int] = {}
-    remaining = _without_comments(records(text), suspects)
-    sample, complete = _sample(remaining)
-    if sample and (hint := _SEPARATOR_HINT.fullmatch(sample[0].text.strip(" "))):
-        delimiter, sample = delimiter or hint[1], sample[1:]
+    """Collect the arcs of an edge list. An option that is None follows from the manual's rules."""
+    delimiter = delimiter or find_delimiter(text)
+    rows = split(text, delimiter, into)
+    sample, complete = _sample(rows)
+    asked = [str(column) for column in columns or () if not str(column).isdigit()]
+    start = titles(sample, delimiter == " ", asked)
+    above, sample = [(n, " ".join(cells).strip()) for n, cells in sample[:start]], sample[start:]
+    (line, top), table = sample[0], [cells for _, cells in sample]
+    lookalikes.check_preamble([each for each in [*into.comments, *above] if each[0] < line])
+    if not columns and not named(top):
+        lookalikes.check_matrix(table, complete)
+
+    row_names = header is not False and has_row_names(table, text.startswith('"'))
+    if row_names and top[0]:
+        top.insert(0, "")
+    names, width = None if header is False else named(top), usual_width(table)
+    skip = header if header is not None else bool(asked or names or row_names) or None
+    ends = chosen(columns, top) if columns else names or _first_two(table, row_names)
+    if not columns and not (names and len(top) >= width):
+        _check_ends(table, ends, skip, into)
+
+    first = Counter[tuple[str, str]]() if skip else _count(sample[:1], ends)
+    rest: Iterable[Row] = chain(sample[1:], rows)
+    zeros = lookalikes.Zeros(top, ends)
+    if not columns:
+        rest = _checked(rest, ends, max(width, len(top) * bool(skip)), delimiter, zeros)
+    arcs = _count(rest, ends)
+    tail, head = (top[i] if i < len(top) else "" for i in ends)
+    if skip is None:
+        skip = is_header(sample, (tail, head), arcs)
+    if skip and header is None and not asked:
+        found = f"Line {line} ({quoted(tail)} to {quoted(head)}) was read as a header"
+        into.notice("header", f"{found}; {parameter('header', False)} makes it an arc.")
+    if skip and not tail.isdecimal() and arcs.pop((tail, head), 0):
+        into.notice("repeats", "Skipped the rows that repeat the header.")
+    if not skip and not columns:
+        list(_checked(sample[:1], ends, width, delimiter, zeros))
+    arcs = arcs if skip else first + arcs
+    zeros.check(arcs)
+    for arc, times in arcs.items():
+        into.arc(*arc, times)
+    _account_for_skipped(above, into)
+
+
+def _sample(rows: Iterator[Row]) -> tuple[list[Row], bool]:
+    """The first rows, and whether they are all that there are."""
+    sample, size = [], 0
+    for number, cells in rows:
+        sample.append((number, [clean(cell) for cell in cells]))
+        if (size := size + len(cells)) > SAMPLE:
+            return sample, False
     if not sample:
         raise InputError(
             "The input is empty apart from comments; give one arc on each line, "
             "and quote a label that starts with # or %."
         )
-    # networkx closes each line with a dictionary, after two labels and the same delimiter.
-    marks = {(found := _ATTRIBUTES.search(line.text)) and found[1] for line in sample}
-    mark = marks.pop() if len(marks) == 1 else None
-    delimiter = delimiter or mark or guess_delimiter(sample, into)
-    loose = [Row(line.number, split(line, delimiter)) for line in sample]
-    start = _table_start(loose, delimiter, header, columns)
-    row_names = False
-    for i in range(max(0, start - 1), start + 1) if header is not False else ():
-        quotes = all(line.text.startswith('"') for line in sample[i:])
-        if has_row_names(loose[i].cells, loose[i + 1 :], quotes):
-            start, row_names = i, True
-    titles = sample[:start]
-    for title in titles:
-        lookalikes.check_preamble(title)
-    rows = [Row(line.number, split(line, delimiter, into)) for line in sample[start:]]
-    if row_names:
-        rows[0].cells.insert(0, "")
-        into.notice("rows", "The header is one field short, so the first column names the rows.")
-    if columns is None and mark == " " and (wide := [row for row in loose if len(row.cells) > 2]):
-        raise InputError(
-            f"Line {wide[0].number} has more than two fields before its attributes, so labels "
-            "hold spaces; quote them, or write the file with tabs or commas between its fields."
-        )
-    if columns is None and not named_columns(rows[0].cells):
-        lookalikes.check_table(
-            loose[max(0, start - 1) :] if _corner(loose, start) else rows, complete
-        )
-    table = Table(rows, into, header=header, delimiter=delimiter, columns=columns)
-    later = (Row(line.number, split(line, delimiter, into)) for line in remaining)
-    table.collect(later)
-    _account_for_titles(titles, into)
-    _account_for_comments(suspects, delimiter, into)
-
-
-def _without_comments(found: Iterator[Line], suspects: dict[str, int]) -> Iterator[Line]:
-    """Drop the comments, but keep in mind those that could be arcs from a label like #tag."""
-    started = False
-    for line in found:
-        if not line.is_comment:
-            started = True
-            yield line
-            continue
-        if not started:
-            lookalikes.check_preamble(line)
-        if len(suspects) < 1000 and re.match(r"[#%][^\s#%]", text := clean(line.text)):
-            suspects.setdefault(text[:2000], line.number)
-
-
-def _sample(remaining: Iterator[Line]) -> tuple[list[Line], bool]:
-    """The first lines, and whether they are all that there are."""
-    sample, size = [], 0
-    for line in remaining:
-        sample.append(line)
-        size += len(line.text)
-        if len(sample) == SAMPLE or (size > MAX_LINE // 10 and len(sample) >= 5):
-            return sample, False
     return sample, True
 
 
-def _corner(rows: Sequence[Row], start: int) -> bool:
-    """Whether the line above the table could head a matrix whose corner cell is left out."""
-    return start > 0 and len(rows[start - 1].cells) == len(rows[start].cells) - 1 >= 2
+def _first_two(table: Table, row_names: bool) -> Pair:
+    used = [i for i, column in enumerate(transposed(table)) if any(column) and i >= row_names]
+    return (used[0], used[1]) if len(used) >= 2 else (0, 1)
 
 
-def _table_start(
-    rows: Sequence[Row], delimiter: str, header: bool | None, columns: Sequence[int | str] | None
-) -> int:
-    """The number of title lines above the header or the first arc."""
-    top = [row.cells for row in rows[: MAX_TITLES + 1]]
-    width = usual_width([row.cells for row in rows[1:] or rows])
-    labels = {cell for row in rows[len(top) :] for cell in row.cells[:2]}
-    for i, cells in enumerate(top):
-        asked = columns and all(c in cells and not str(c).isdigit() for c in columns)
-        named = named_columns(cells) and (delimiter != " " or len(cells) <= width)
-        if header is not False and (asked or named):
-            return i
-        # A row that shares a label with a later one is an arc, so no header comes after it.
-        known = labels.union(*(below[:2] for below in top[i + 1 :])) - {""}
-        if len(cells) == width and not known.isdisjoint(cells[:2]):
+def _check_ends(table: Table, ends: Pair, skip: bool | None, into: Collector) -> None:
+    """Refuse columns that no header names, unless the rows bear them out."""
+    top, *below = table
+    labels = {cell for cells in below for cell in cells[min(ends) : max(ends) + 1]}
+    names = top if below and (skip or (skip is None and labels.isdisjoint(top))) else []
+    table = below if names else table
+    check_first_two(table, ends, names)
+    lookalikes.check_list(table, ends)
+    if extra := next((cell for cells in table for cell in cells[max(ends) + 1 :] if cell), None):
+        found = f"Ignored the fields beside the two labels, such as {quoted(extra)}"
+        into.notice("columns", f"{found}; {parameter('columns')} picks others.")
+
+
+def _checked(
+    rows: Iterable[Row], ends: Pair, width: int, delimiter: str, zeros: lookalikes.Zeros
+) -> Iterator[Row]:
+    """Pass on the rows, each of which must have the table's width, but for an optional weight."""
+    for number, cells in rows:
+        if len(cells) > 2:
+            lookalikes.check_row(number, cells)
+            zeros.see(number, cells)
+        if len(cells) > width or (delimiter == " " and max(ends) < len(cells) < width):
+            extra = list(filter(None, map(clean, cells[max(ends) + 1 :])))
+            whole = clean(cells[ends[0]]).isdecimal() and any(map(str.isdecimal, extra))
+            uneven = len(cells) < width or any(map(clean, cells[width:]))
+            if uneven and (whole or not all(map(NUMBER.fullmatch, extra))):
+                found = f"Line {number} has {len(cells)} fields where others have {width}"
+                cure = "give one arc on each line and quote any label that holds the delimiter"
+                raise lookalikes.regardless(f"{found}; {cure}", ends)
+        yield number, cells
+
+
+def _count(rows: Iterable[Row], ends: Pair) -> Counter[tuple[str, str]]:
+    """How often each arc occurs. It stops once there are surely too many."""
+    arcs, (i, j), last = Counter[tuple[str, str]](), ends, max(ends)
+    for number, cells in rows:
+        if len(cells) <= last or not all(arc := (clean(cells[i]), clean(cells[j]))):
+            raise InputError(
+                f"Line {number}: {quoted(', '.join(cells))} is not an arc; give two labels, with "
+                "the same comma, semicolon, tab or spaces on every line, or start the line with #."
+            )
+        arcs[arc] += 1
+        if len(arcs) > MAX_ARCS + MAX_VERTICES + 1:  # with every loop, and a repeated header
             break
-    for i, cells in enumerate(top):
-        known = labels.union(*(below[:2] for below in top[i + 1 :]))
-        if sum(map(bool, cells)) < 2:
-            continue
-        prose = len(cells) != width and not all(map(is_number, cells[:2]))
-        set_apart = i + 1 < len(rows) and rows[i + 1].number > rows[i].number + 1
-        linked = not known.isdisjoint(cells[:2]) and (is_number(cells[-1]) or not set_apart)
-        if not prose or linked or (header and delimiter != " "):
-            return i
-    return 0
+    return arcs
 
 
-def _account_for_titles(titles: Sequence[Line], into: Collector) -> None:
-    for number, text in titles:
-        words = [clean(word).strip("\"'") for word in re.split(r"[,;\t]", text) if clean(word)]
-        parts = words[0].split() if len(words) == 1 else words
-        whole = len(words) <= 2 and all(word in into.vertices for word in words)
-        if whole or (len(words) == 1 and len(parts) == 2 and parts[0] in into.vertices):
+def _account_for_skipped(above: list[tuple[int, str]], into: Collector) -> None:
+    """Refuse a title or a comment that starts with a vertex, since it may be a broken arc."""
+    for number, text in [*above, *into.comments]:
+        words = re.split(r"[\s,;]+", text)
+        tag = re.match(r"[#%]\w", text) and len(words) >= 2
+        if (tag or ((number, text) in above and len(words) <= 2)) and words[0] in into.vertices:
             raise InputError(
-                f"Line {number}: {quoted(clean(text))} is not an arc; give two labels, parted as "
-                "on the other lines, or start the line with # if it is a title."
+                f"Line {number} starts with the vertex {quoted(words[0])}, but is no arc; give two "
+                "labels, and quote one that starts with # or %. Or start the line with '# '."
             )
-    if titles:
-        first, last = titles[0], titles[-1]
-        where = f"line {first.number}" if first == last else f"lines {first.number}-{last.number}"
-        into.notice("title", f"Skipped {where} as a title ({quoted(clean(first.text))}).")
-
-
-def _account_for_comments(suspects: dict[str, int], delimiter: str, into: Collector) -> None:
-    for text, number in suspects.items():
-        cells = split(Line(number, text), delimiter)
-        if len(cells) < 2:
-            continue
-        if cells[0] in into.vertices:
-            raise InputError(
-                f"Line {number} starts like a comment, but {quoted(cells[0])} is a vertex; "
-                "quote the label, or put a space after the mark."
-            )
-        if len(cells) == 2 or cells[1] in into.vertices:
-            into.notice(
-                "comment",
-                f"Skipped line {number} as a comment; quote {quoted(cells[0])} if it is a label.",
-            )
+        if tag and (len(words) == 2 or words[1] in into.vertices):
+            into.notice("comment", f"Skipped line {number} as a comment; quote a label with #.")
+    if above:
+        first, last = above[0][0], above[-1][0]
+        where = f"line {first}" if first == last else f"lines {first}-{last}"
+        into.notice("title", f"Skipped {where} as a title ({quoted(above[0][1])}).")

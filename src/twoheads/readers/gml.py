@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from twoheads.errors import InputError
-from twoheads.readers.collect import MAX_LINE, Collector, Nodes, at_line, clean, quoted, undirected
-from twoheads.readers.text import line_at
+from twoheads.readers.collect import Collector, Nodes, at_line, clean, quoted, undirected
+from twoheads.readers.text import MAX_LINE, line_at
 
 _TOKEN = re.compile(r'#[^\r\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
 _CHARACTER = re.compile(r"&(#\d{1,7}|#x[\da-fA-F]{1,6}|\w+);")
@@ -20,9 +20,12 @@ def read(text: str, into: Collector) -> None:
     nodes, graphs = Nodes(), 0
     graph: dict[str, str] = {}
     fields: dict[str, str] = {}
-    place = [0]
+    place, shown = [0], 0
     with at_line(lambda: line_at(text, place[0])):
         for path, value in _entries(text, place):
+            if place[0] > shown + MAX_LINE:
+                into.progress(place[0] - shown)
+                shown = place[0]
             match [key.lower() for key in path]:
                 case ["graph"]:
                     if (graphs := graphs + 1) > 1:

@@ -1,7 +1,7 @@
 """Directed graphs from files: edge lists, GraphML, GML, SIF and node-link JSON.
 
-No reader builds a file's whole tree, as `json.loads` and networkx do. That takes far over 2 GB for
-some files within the limit on size: see ``benchmarks/selection_reading.py``.
+GraphML and GML are read as streams. networkx builds a file's whole tree, which takes far over 2 GB
+for some files within the limit on size: see ``benchmarks/selection_reading.py``.
 """
 
 import os
@@ -9,10 +9,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from twoheads.errors import InputError
+from twoheads.errors import InputError, parameter
+from twoheads.progress import progress_bar
 from twoheads.readers import edgelist, gml, graphml, lookalikes, nodelink, sif
 from twoheads.readers.collect import Arcs, Collector, quoted
-from twoheads.readers.fields import DELIMITERS
+from twoheads.readers.rows import DELIMITERS
 from twoheads.readers.text import Source, contents, decode
 
 MAX_MEGABYTES = 200
@@ -33,7 +34,7 @@ def load(
     columns: Sequence[int | str] | None = None,
     labels: str | None = None,
 ) -> Arcs:
-    """Read a graph from a path or an open file. An option that is None is guessed."""
+    """Read a graph from a path or an open file. A large one shows its progress."""
     delimiter = DELIMITERS.get(delimiter or "", delimiter)
     if delimiter is not None and delimiter not in DELIMITERS.values():
         raise InputError(f"Unknown delimiter {quoted(delimiter)}; give {', '.join(DELIMITERS)}.")
@@ -46,22 +47,23 @@ def load(
     start = re.sub("\r\n?", "\n", text[: 1 << 16])
     suffix = Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else ""
     kind = next((k for k, opening in _OPENINGS.items() if re.match(opening, start, re.I)), suffix)
-    into = Collector()
     options = (header, delimiter, columns) != (None, None, None)
-    if labels is not None and kind != ".graphml":
-        into.notice("labels", "The input is not GraphML, so --labels was ignored.")
-    if kind in _OPENINGS and options:
-        into.notice("options", "The input is no edge list, so its options were ignored.")
-    if kind == ".graphml":
-        if guesses and _OWN_ENCODING.match(start):
+    with progress_bar("Reading", len(text), shown=len(text) > 10**7) as progress:
+        into = Collector(progress)
+        if labels is not None and kind != ".graphml":
+            into.notice("labels", f"Ignored {parameter('labels')}: the input is not GraphML.")
+        if kind in _OPENINGS and options:
+            into.notice("options", "The input is no edge list, so its options were ignored.")
+        if kind == ".graphml" and guesses and _OWN_ENCODING.match(start):
             graphml.read(data, into, labels)
-            return into.finish([])
-        graphml.read(text, into, labels)
-    elif kind in _OPENINGS:
-        (gml if kind == ".gml" else nodelink).read(text, into)
-    elif kind == ".sif" and not options:  # only its name tells SIF from a table
-        sif.read(text, into)
-    else:
-        lookalikes.check_format(start)
-        edgelist.read(text, into, header=header, delimiter=delimiter, columns=columns)
+            guesses = []
+        elif kind == ".graphml":
+            graphml.read(text, into, labels)
+        elif kind in _OPENINGS:
+            (gml if kind == ".gml" else nodelink).read(text, into)
+        elif kind == ".sif" and not options:  # only its name tells SIF from a table
+            sif.read(text, into)
+        else:
+            lookalikes.check_format(start)
+            edgelist.read(text, into, header, delimiter, columns)
     return into.finish(guesses)

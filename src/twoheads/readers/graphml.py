@@ -7,17 +7,9 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
-from twoheads.errors import InputError
-from twoheads.readers.collect import (
-    MAX_LABEL,
-    MAX_LINE,
-    Collector,
-    Nodes,
-    at_line,
-    clean,
-    quoted,
-    undirected,
-)
+from twoheads.errors import InputError, parameter
+from twoheads.readers.collect import MAX_LABEL, Collector, Nodes, at_line, clean, quoted, undirected
+from twoheads.readers.text import MAX_LINE
 
 MAX_DEPTH = 200
 
@@ -33,6 +25,7 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
             for at in range(0, len(text), MAX_LINE):
                 piece = text[at : at + MAX_LINE]
                 parser.feed(piece if at else piece.lstrip())  # a pasted file may start blank
+                into.progress(len(piece))
             parser.close()
     except DefusedXmlException:
         raise InputError(
@@ -54,7 +47,8 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
         known = ", ".join(map(quoted, list(handler.keys.values())[:8])) or "none"
         raise InputError(f"No node has the attribute {quoted(labels)}; the file declares {known}.")
     if labels is None and any(key != name for key, name in names.items()):
-        into.notice("ids", f"Vertices are named by their ids; try --labels {handler.offered}.")
+        offer = parameter("labels", handler.offered)
+        into.notice("ids", f"Vertices are named by their ids; try {offer}.")
     into.rename(handler.nodes | (names if labels else {}) | {key: key for key in undeclared})
 
 

@@ -1,107 +1,111 @@
-"""Whether the first row of an edge list names its columns, and which columns hold the arcs."""
+"""What stands above the arcs of an edge list: titles, then perhaps a header."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from twoheads.errors import InputError
+from twoheads.errors import InputError, parameter
 from twoheads.readers.collect import quoted
-from twoheads.readers.columns import is_number, rivals
-from twoheads.readers.fields import Row
+from twoheads.readers.columns import NUMBER, Table, named, overlap, transposed
+from twoheads.readers.rows import Row, usual_width
 
-_FILLER = r"(?>(?:node|vertex|id|name|label|airport|city|station|user|page|[\W_])*)"
-_TAIL = re.compile(rf"{_FILLER}(?:source|src|from|origin|winner|subject){_FILLER}", re.I)
-_HEAD = re.compile(rf"{_FILLER}(?:target|tgt|dst|dest(?:ination)?|to|loser|object){_FILLER}", re.I)
+MAX_TITLES = 10
 # These could as well be vertices, so they count only when no other row uses them.
 _LIKELY = re.compile(
-    r"(node|vertex|col|column|id|gene|protein|user)[ _]?[ab12]|[uvij]|head|tail|start|end|sink"
-    r"|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee|before|after"
-    r"|relation|von|nach|quelle|ziel|origen|destino|cible",
+    r"(node|vertex|col|column|id|gene|protein|user|var|level)[ _]?[ab012]|[uvij]|head|tail|start"
+    r"|end|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee"
+    r"|before|after|von|nach|quelle|ziel|origen|destino",
     re.I,
 )
 
 
-def named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
-    """The columns of the tails and the heads, if this row calls them so, as in "from, to"."""
-    tails = [i for i, cell in enumerate(cells) if _TAIL.fullmatch(cell)]
-    heads = [i for i, cell in enumerate(cells) if _HEAD.fullmatch(cell)]
-    return (tails[0], heads[0]) if tails and heads else None
+def titles(sample: Sequence[Row], spaces: bool, asked: Sequence[str]) -> int:
+    """How many rows stand above a row of known names, or else are too short or long for arcs."""
+    table = [cells for _, cells in sample]
+    width, found = usual_width(table[1:] or table), None
+    for i, cells in enumerate(table[: MAX_TITLES + 1]):
+        filled, labels = [cell for cell in cells if cell], _labels(table[i + 1 :])
+        names = named(cells) and not (spaces and len(cells) > width)  # or else it is a sentence
+        if names or (asked and set(asked) <= set(cells)):
+            return i
+        if len(filled) < 2:
+            continue
+        linked = not labels.isdisjoint([*filled[:2], filled[-1]])
+        if not linked and all(map(_LIKELY.fullmatch, filled[:2])):
+            return i
+        apart = i + 1 < len(sample) and sample[i + 1][0] > sample[i][0] + 1
+        numbers = NUMBER.fullmatch(filled[0]) and NUMBER.fullmatch(filled[1])
+        if len(cells) == width or numbers or (linked and not apart) or _short(table[i:]):
+            found = i if found is None else found
+            if linked and len(cells) == width:
+                break
+    return found or 0
 
 
-def chosen_columns(columns: Sequence[int | str], cells: Sequence[str]) -> tuple[int, int]:
-    """The two columns that the user gave by number, or by their names in this row."""
-    chosen = []
-    for column in map(str, columns):
-        if re.fullmatch(r"[1-9]\d{0,5}", column):
-            chosen.append(int(column) - 1)
-        elif re.fullmatch(r"0|-\d+", column):
-            raise InputError(f"Columns are numbered from 1, not {column}; try --columns 1 2.")
-        elif column in cells:
-            chosen.append(cells.index(column))
-        else:
-            raise InputError(
-                f"No column is called {quoted(column)}; give a number from 1, or one of "
-                + ", ".join(map(quoted, cells[:8]))
-                + "."
-            )
-    if len(set(chosen)) != 2 or len(chosen) != 2:
-        raise InputError("Columns must be two different ones: the tails, then the heads.")
-    return chosen[0], chosen[1]
+def _labels(table: Table) -> set[str]:
+    return {cell for cells in table for cell in cells[:2]} - {""}
 
 
-def has_row_names(top: Sequence[str], below: Sequence[Row], quotes: bool) -> bool:
-    """Whether a header is one field short because the first column names the rows, as in R.
+def _short(table: Table) -> bool:
+    """Whether the first row has no numbers, and one field less than all the others."""
+    top, *below = table
+    return {len(cells) - 1 for cells in below} == {len(top)} and not any(map(NUMBER.fullmatch, top))
 
-    It may as well lack the name of a last column, or be a title. So the later columns must look
-    more like the arcs, unless the header and the row names are in R's ``quotes``.
+
+def has_row_names(table: Table, quotes: bool) -> bool:
+    """Whether the first column names the rows, under an empty cell (pandas) or under none (R).
+
+    A short first row may be a title, so R's names must be numbers that stand out, by ``quotes`` or
+    beside words; or else the later columns must overlap.
     """
-    rows = [cells for _, cells in below]
-    if not rows or len(top) < 2 or any(len(cells) != len(top) + 1 for cells in rows):
+    top, *below = table
+    keys = {cells[0] for cells in below} - {""}
+    if len(keys) < len(below) or not below:
         return False
-    names = {cells[0] for cells in rows}
-    labels = names.union(*(cells[1:3] for cells in rows))
-    if len(names) < len(rows) or any(cell in labels or is_number(cell) for cell in top):
+    if len(top) >= 3 and not top[0]:
+        return all(map(str.isdecimal, keys)) or not any(map(NUMBER.fullmatch, top))
+    if not _short(table) or len(top) < 2 or not _labels(below).isdisjoint(top):
         return False
-    if quotes and all(map(is_number, names)):
-        return True
-    i, j = sorted(named_columns(top) or (0, 1))
-    return (i + 1, j + 1) in rivals([cells[: j + 2] for cells in rows], (i, j))
+    (i, j), columns = named(top) or (0, 1), transposed(below)
+    later = overlap(columns[i + 1], columns[j + 1])
+    numbered = all(map(str.isdecimal, keys)) and (quotes or not NUMBER.fullmatch(below[0][1]))
+    return numbered or 0 < later >= overlap(columns[i], columns[j])
 
 
-def is_header(
-    first: Row, ends: tuple[str, str], below: Sequence[Row], rest: Sequence[tuple[str, str]]
-) -> bool:
-    """Judge a first row without telling names, once the rest of the arcs have been read."""
+def is_header(sample: Sequence[Row], ends: tuple[str, str], rest: Counter[tuple[str, str]]) -> bool:
+    """Judge a first row that has no known names by the ``rest`` of the arcs, or refuse to."""
+    (number, top), rest = sample[0], rest - Counter({ends: rest[ends]})
     degree = Counter(label for arc in rest for label in arc)
-    if any(end in degree for end in ends) or ends[0] == ends[1] or not rest:
+    line = f"Line {number} ({quoted(ends[0])} to {quoted(ends[1])})"
+    either = f"give {parameter('header', False)} or {parameter('header', True)}"
+    if rest.total() >= 3 and all(map(str.isdecimal, [*ends, *degree])):
+        vertices, arcs = map(float, ends)  # some programs start with these two counts
+        if vertices >= max(len(degree), *map(float, degree)):
+            if arcs == rest.total() and ends[1] not in degree and len(top) == 2:
+                return True
+            if arcs != vertices and arcs in (rest.total(), rest.total() * len(sample[-1][1])):
+                raise InputError(
+                    f"{line} could be an arc, or count the vertices and arcs; {either} if each "
+                    "line below is one arc. Adjacency lists are not read."
+                )
+    if not rest or ends[0] == ends[1] or any(end in degree for end in ends):
         return False
-    if all(map(is_number, ends)):
-        return False
-    if all(map(_LIKELY.fullmatch, ends)):
+    numeric = [any(c) and all(map(NUMBER.fullmatch, filter(None, c))) for c in _below(sample)]
+    above = [bool(NUMBER.fullmatch(c)) for c, n in zip(top, numeric, strict=False) if c and n]
+    if all(map(_LIKELY.fullmatch, ends)) or not all(above):  # a word above numbers
         return True
-    for i, cell in enumerate(first.cells):
-        column = [cells[i] for _, cells in below if len(cells) > i and cells[i]]
-        if cell and not is_number(cell) and column and all(map(is_number, column)):
-            return True
-    if any(map(is_number, first.cells[2:])):
-        return False  # it has a weight
-    # As an arc it would touch no other. That is odd if no other arc is so, or looks so.
-    lonely = any(degree[u] == degree[v] == 1 for u, v in rest)
-    shapes = {_shape(label) for label in degree}
-    alike = all(_shape(end) in shapes - {"a", "Aa"} for end in ends)
-    return len(rest) >= 2 and not lonely and not alike
+    if above or {*map(_shape, ends)} <= {*map(_shape, degree)}:
+        return False
+    if any(degree[tail] == degree[head] == 1 for tail, head in rest):  # others stand alone too
+        raise InputError(f"{line} could be an arc or a header; {either}, and start a title with #.")
+    return True
 
 
-def could_be_title(cells: tuple[str, str]) -> bool:
-    """Whether two cells look unlike each other, as in "Results, 2024". A header's do not."""
-    return _shape(cells[0]) != _shape(cells[1]) or " " in cells[0]
+def _below(sample: Sequence[Row]) -> list[tuple[str, ...]]:
+    return transposed([cells for _, cells in sample[1:] if cells != sample[0][1]])
 
 
 def _shape(label: str) -> str:
-    """The kinds of character in a label: 'v12' and 'u7' have one shape, all words another."""
-    if len(label) == 1:
-        return "."
-    kinds = (
-        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in label
-    )
-    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
+    """What the labels of a series share, as 'v7' and 'v12', 'a' and 'b', or 'OSL' and 'LIM' do."""
+    shape = re.sub(r"\d+", "9", label)
+    return re.sub(r"[^\W\d]", "A", shape) if len(shape) == 1 or shape.isupper() else shape

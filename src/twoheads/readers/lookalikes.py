@@ -1,13 +1,15 @@
 """Files that split into fields like an edge list but mean something else. Each is refused."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from twoheads.errors import InputError
-from twoheads.readers.collect import quoted, undirected
-from twoheads.readers.columns import is_number
-from twoheads.readers.fields import Line, Row
+from twoheads.errors import InputError, parameter
+from twoheads.readers.collect import undirected
+from twoheads.readers.columns import NUMBER, WEIGHT, Pair, Table
+from twoheads.readers.rows import usual_width
 
+_ZERO = re.compile(r" *([-+]?0+([.,]0*)?(e[-+]0+)?|false) *", re.I)
 _OTHER_FORMATS = {
     "a Matrix Market adjacency matrix": r"\A%%MatrixMarket",
     "Graphviz DOT": r'^(strict +)?(di)?graph( +(\w+|"[^"\n]*"))?\s*\{',
@@ -16,11 +18,6 @@ _OTHER_FORMATS = {
     "GDF": r"^nodedef>",
     "a UCINET DL file": r"\Adl[\s,]+n *=",
 }
-_UNDIRECTED = re.compile(r"[#%\s]*(undirected\b|sym\s+(un|multi|pos|sig|wei|dyn))", re.I)
-_BIPARTITE = re.compile(r"%\s*bip\s+\w+\s*\Z")
-_SIGN = re.compile(r"<?[-=]+>|<[-=]+|--|[→←↔|]")
-_BOTH_WAYS = "list each edge in both directions, or remove that mark if rows are arcs"
-_OVERRIDE = "(--columns 1 2 reads the rows as arcs regardless)"
 
 
 def check_format(start: str) -> None:
@@ -33,84 +30,85 @@ def check_format(start: str) -> None:
             )
 
 
-def check_preamble(line: Line) -> None:
-    """Refuse a file whose comment or title calls it undirected or bipartite, as in KONECT."""
-    if _BIPARTITE.match(line.text):
-        raise InputError(
-            f"Line {line.number} calls the graph bipartite, so one number is two vertices; give "
-            "each side its own labels, and remove that line."
-        )
-    if _UNDIRECTED.match(line.text):
-        raise undirected(f"line {line.number} says so", _BOTH_WAYS)
-
-
-def check_row(row: Row) -> None:
-    """Refuse a row that Gephi marks as undirected."""
-    if any(cell.lower() == "undirected" for cell in row.cells[2:]):
-        raise undirected(f"line {row.number} says so", _BOTH_WAYS)
-
-
-def check_table(rows: Sequence[Row], complete: bool) -> None:
-    """Refuse a matrix, an adjacency list or drawn arrows, given the table's first rows or all."""
-    table = [row.cells for row in rows]
-    if _is_matrix(table, complete):
-        raise InputError(
-            f"The input looks like an adjacency matrix; give one arc on each line {_OVERRIDE}."
-        )
-    tails = [cells[0] for cells in table]
-    labels = {cell for cells in table for cell in cells[:2]}
-    widths = {sum(map(bool, cells)) for cells in table}
-    extra = {cell for cells in table for cell in cells[2:] if cell}
-    listed = len(widths) > 1 and extra and extra <= labels and len(set(tails)) == len(tails)
-    if listed or all(tail.endswith(":") for tail in tails):
-        number, cells = max(rows, key=lambda row: sum(map(bool, row.cells)))
-        raise InputError(
-            f"Line {number} has {len(cells)} fields, as in an adjacency list; give one arc on each "
-            f"line, and quote any label that holds the delimiter {_OVERRIDE}."
-        )
-    for number, cells in rows:
-        if len(cells) >= 3 and _SIGN.fullmatch(cells[1]):
-            if cells[1] in ("--", "↔", "<->"):
-                raise undirected(f"line {number} has {cells[1]!r}", "give one arc on each line")
+def check_preamble(lines: Sequence[tuple[int, str]]) -> None:
+    """Refuse a graph that a comment or title calls undirected or bipartite, as in KONECT."""
+    for number, text in lines:
+        if re.fullmatch(r"%\s*bip\s+\w+\s*", text):
             raise InputError(
-                f"Line {number}: {quoted(cells[1])} stands between the labels; "
-                "remove it, or pick the labels with --columns 1 3."
+                f"Line {number} calls the graph bipartite, so one number is two vertices; give "
+                "each side its own labels, and remove that line."
             )
+        if re.match(r"[#%\s]*(undirected\b|sym\s+(un|multi|pos|sig|wei|dyn))", text, re.I):
+            raise undirected(f"line {number} says so", "list both directions, and remove that line")
 
 
-def _is_matrix(table: list[list[str]], complete: bool) -> bool:
-    top, below = table[0], table[1:]
-    side = [cells[0] for cells in below]
-    across = [cell for cell in top[1:] if cell] if len(top) == len(table[-1]) else top
-    entries = {cell for cells in below for cell in cells[1:]}
-    if len(side) >= 2 and len(set(side)) == len(side) and len(entries - set(side)) <= 50:
-        # The same labels run across the top and down the side.
-        same = sorted(side) == sorted(across) if complete else side == across[: len(side)]
-        telling = len(side) >= 4 or not top[0] or not any(map(is_number, across))
-        arcs = all(cells[1:2] and cells[1] in across for cells in below)
-        if same and telling and not arcs:
-            return True
-    return any(
-        _is_block([cells[left:] for cells in table[above:]], complete, labelled=above + left > 0)
-        for above in (0, 1)
-        for left in (0, 1)
-    )
+def check_row(number: int, cells: list[str]) -> None:
+    """Refuse a row that Gephi marks as undirected."""
+    if "undirected" in "".join(cells[2:]).lower():
+        raise undirected(f"line {number} says so", "list both directions, and remove that mark")
 
 
-def _is_block(block: list[list[str]], complete: bool, labelled: bool) -> bool:
-    """Whether these cells are a square of numbers that is unlikely to be weighted arcs."""
-    block = [cells[:-1] if cells and not cells[-1] else cells for cells in block]
-    size = len(block[0]) if block else 0
-    if size < 3 or any(len(cells) != size for cells in block):
+def regardless(problem: str, ends: Pair = (0, 1)) -> InputError:
+    """The refusal of a table whose rows may be arcs after all."""
+    columns = parameter("columns", (ends[0] + 1, ends[1] + 1))
+    return InputError(f"{problem}, or give {columns} to read every row as an arc.")
+
+
+def check_matrix(table: Table, complete: bool) -> None:
+    """Refuse a table with the same labels across and down, or with a square of numbers in it."""
+    side, across = [cells[0] for cells in table[1:]], table[0][1 - len(table[-1]) :]
+    same = sorted(side) == sorted(across) if complete else side == across[: len(side)]
+    telling = len(side) >= 4 or not table[0][0] or not any(map(NUMBER.fullmatch, across))
+    arcs = all(cells[1:2] and cells[1] in across for cells in table[1:])
+    blocks = ([cells[left:] for cells in table[top:]] for top in (0, 1) for left in (0, 1))
+    labelled = len(side) >= 2 and same and telling and not arcs
+    if labelled or any(_is_square(b, complete) for b in blocks if b):
+        raise regardless("The input looks like an adjacency matrix; give one arc on each line")
+
+
+def _is_square(block: Table, complete: bool) -> bool:
+    """A small square may be weighted arcs, unless its diagonal is zero or it holds only 0 and 1."""
+    size = len(block[0]) - (block[0][-1:] == [""])
+    if size < 3 or len(block) > size or (complete and len(block) < size):
         return False
-    entries = {cell for cells in block for cell in cells}
-    if not all(map(is_number, entries)):
+    entries = [cell for cells in block for cell in cells if cell]
+    if len(entries) != size * len(block) or not all(map(NUMBER.fullmatch, entries)):
         return False
-    value = {cell: float(cell.replace(",", ".").replace("−", "-")) for cell in entries}
-    binary = set(value.values()) <= {0, 1}
-    if len(block) != size:
-        cut_off = not complete and size > len(block)
-        return len(block) >= 3 and (cut_off or (binary and not labelled))
-    hollow = all(value[cells[i]] == 0 for i, cells in enumerate(block))
-    fractions = any(value[cell] % 1 for cells in block for cell in cells[:2])
-    return binary or hollow or size >= 6 or (fractions and not labelled)
+    hollow = all(map(_ZERO.fullmatch, entries[:: size + 1]))
+    return size >= 6 or hollow or set(entries) <= {"0", "1", "0.0", "1.0"}
+
+
+def check_list(table: Table, ends: Pair) -> None:
+    """Refuse vertices that follow the arcs, as in an adjacency list or in unquoted labels."""
+    last, width = max(ends) + 1, usual_width(table)
+    labels = {cell for cells in table for cell in cells[min(ends) : last]}
+    later = {cell for row in table for cell in row[last:width] if cell not in ("", *row[:last])}
+    uneven = len({sum(map(bool, cells)) for cells in table}) > 1
+    once = len({cells[0] for cells in table}) == len(table)
+    listed = (later and later <= labels and once and uneven) or all(c[0][-1:] == ":" for c in table)
+    if listed or not all(map(NUMBER.fullmatch, later & labels)):
+        cure = "give one arc on each line and quote any label that holds the delimiter"
+        raise regardless(f"Rows hold over two vertices, as in an adjacency list; {cure}", ends)
+
+
+class Zeros:
+    """The rows of weight zero. In a matrix that was melted into rows, they mean "no arc".
+
+    A last column with no such name as "weight" counts if every pair is listed both ways.
+    """
+
+    def __init__(self, top: list[str], ends: Pair) -> None:
+        self.named = [i for i, cell in enumerate(top) if WEIGHT.fullmatch(cell) and i not in ends]
+        self.column, self.ends = [*self.named, max(len(top) - 1, max(ends) + 1)][0], ends
+        self.count = self.line = 0
+
+    def see(self, number: int, cells: list[str]) -> None:
+        """Count this row if its weight is zero."""
+        if self.column < len(cells) and _ZERO.fullmatch(cells[self.column]):
+            self.count, self.line = self.count + 1, self.line or number
+
+    def check(self, arcs: Counter[tuple[str, str]]) -> None:
+        """Refuse a table in which some weights are zero, and some are not."""
+        if 0 < self.count < arcs.total() and (self.named or all(a[::-1] in arcs for a in arcs)):
+            found = f"Line {self.line} has the weight zero, which may mean that there is no arc"
+            raise regardless(f"{found}; remove such rows", self.ends)

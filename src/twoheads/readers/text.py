@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from typing import IO, cast
 
@@ -12,13 +13,8 @@ from twoheads.errors import InputError
 Source = str | os.PathLike[str] | IO
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 LEGACY = "The input is not UTF-8, so it was read as Windows-1252."
-_CONTAINERS = {
-    b"PK\x03\x04": "a spreadsheet or a zip archive; save it as CSV, or unpack it",
-    b"\xd0\xcf\x11\xe0": "an Excel or Word file; save it as CSV or plain text",
-    b"\x1f\x8b": "compressed with gzip; unpack it first",
-    b"\xfd7zXZ": "compressed with xz; unpack it first",
-    b"%PDF-": "a PDF; give a plain text file",
-}
+MAX_LINE = 1_000_000  # characters in one line of a table, or in one value of a GML file
+_LINE_END = re.compile(r"\r\n?|\n|\Z")
 _CONTROLS = frozenset(map(chr, range(32))) - frozenset("\t\n\v\f\r\x1a\x1b")
 _UTF8_LETTER = re.compile(rb"\A\xef\xbb\xbf|(?:[\xc2\xc3]|\xe2\x80)[\x80-\xbf]")
 
@@ -36,10 +32,8 @@ def contents(source: Source, megabytes: int, cure: str) -> bytes | str:
                 if (size := size + len(block)) > megabytes * 10**6:
                     raise InputError(f"The input is over the limit of {megabytes} MB; {cure}.")
     except OSError as error:
-        name, cause = (
-            "the input" if path is None else repr(path),
-            (error.strerror or str(error)).lower(),
-        )
+        name = "the input" if path is None else repr(path)
+        cause = (error.strerror or str(error)).lower()
         raise InputError(f"Cannot read {name}: {cause}; give the path of a text file.") from None
     return block.join(blocks)
 
@@ -52,9 +46,6 @@ def decode(data: bytes | str) -> tuple[str, list[str]]:
     """
     if isinstance(data, str):
         return data, []
-    for magic, kind in _CONTAINERS.items():
-        if data.startswith(magic):
-            raise InputError(f"The input is binary: it is {kind}.")
     # Labels are not prose, and scored as prose some valid UTF-8 loses to another encoding. With
     # an empty sample nothing is scored: a byte-order mark wins, then UTF-8, then Windows-1252.
     match = from_bytes(
@@ -62,12 +53,21 @@ def decode(data: bytes | str) -> tuple[str, list[str]]:
     ).best()
     if match is None or any(control in str(match) for control in _CONTROLS):
         raise InputError(
-            "The input is binary, UTF-16 with no byte-order mark, or in an unknown encoding; "
-            "save it as text in UTF-8."
+            "The input is binary (such as a spreadsheet or an archive), UTF-16 with no byte-order "
+            "mark, or in an unknown encoding; unpack it, or save it as text or CSV in UTF-8."
         )
     if match.encoding == "cp1252" and _UTF8_LETTER.search(data):
         raise InputError("The input mixes UTF-8 with other bytes; save all of it as UTF-8.")
     return str(match), [LEGACY] * (match.encoding == "cp1252")
+
+
+def pieces(text: str, progress: Callable[[float], None]) -> Iterator[str]:
+    """The text in runs of whole lines, so that no reader copies all of it."""
+    start = 0
+    while start < len(text) and (end := _LINE_END.search(text, start + MAX_LINE // 4)):
+        yield text[start : end.end()]
+        progress(end.end() - start)
+        start = end.end()
 
 
 def line_at(text: str, place: int) -> int:
