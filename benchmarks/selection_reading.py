@@ -1,6 +1,6 @@
 """Peak memory to read a graph file at the limits, beside what a whole tree of the file takes.
 
-Each reading has a process of its own. The libraries get a twentieth of the file, and their added
+Each reading has a process of its own. networkx gets a twentieth of the file, and its added
 memory is scaled up, since the whole would not fit on a small machine.
 """
 
@@ -28,21 +28,11 @@ FORMATS = {
         "]}",
     ),
 }
-TREES = {  # the smallest items there are, a thousand to an arc
-    "networkx.read_graphml(open(path))": (
-        XML,
-        '<edge source="0" target="1">' + "<a/>" * 1000 + "</edge>",
-        "</graph></graphml>",
-    ),
-    "json.load(open(path))": (
-        '{"edges": [',
-        '{"source": 0, "target": 1, "a": [' + "[]," * 1000 + "[]]},",
-        '{"source": 0, "target": 1}]}',
-    ),
-}
+TINY = '<edge source="0" target="1">' + "<a/>" * 1000 + "</edge>"  # the smallest items there are
+TREE = "networkx.read_graphml(open(path))"
 OURS = "load(path).arcs"
 CHILD = """
-import json, resource, sys, networkx
+import resource, sys, networkx
 from twoheads.readers.graph import load
 unit = 2**20 if sys.platform == "darwin" else 2**10
 path, before = sys.argv[1], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -76,9 +66,13 @@ def measure() -> list[dict]:
                 file.write(end)
             what = f"Peak memory to read {name} of 200 MB, 5,000 vertices and 200,000 arcs"
             rows.append(_row(what, _peak(OURS, path, arcs=len(ARCS)), "below 2,000"))
-        for (call, (start, arc, end)), name in zip(TREES.items(), ("GraphML", "JSON"), strict=True):
-            path.write_text(start + arc * (SIZE // 20 // len(arc)) + end)
-            what = f"Peak memory for {name} of 200 MB in tiny items, scaled from 10 MB"
-            rows.append(_row(what, _peak(OURS, path, 20, 1), "below 2,000"))
-            rows.append(_row(f"The same with {call.split('(')[0]}", _peak(call, path, 20), ""))
+        path.write_text(XML + TINY * (SIZE // 20 // len(TINY)) + "</graph></graphml>")
+        what = "Peak memory for GraphML of 200 MB in tiny items, scaled from 10 MB"
+        rows.append(_row(what, _peak(OURS, path, 20, 1), "below 2,000"))
+        rows.append(_row("The same with networkx.read_graphml", _peak(TREE, path, 20), ""))
+        path.write_text(
+            f'{{"edges": [{{"source": 0, "target": 1, "a": [{"[]," * 2_499_000}[]]}}]}}'
+        )
+        what = "Peak memory for JSON in tiny items, at the limit on their number"
+        rows.append(_row(what, _peak(OURS, path, arcs=1), "below 2,000"))
     return rows

@@ -1,10 +1,14 @@
 import json
+import os
+import re
 import subprocess
 import sys
+from unittest import mock
 
+import evidence
 import pytest
 
-from twoheads.artifact import ledger, paths
+from twoheads.artifact import paths
 from twoheads.book.figures import figures
 from twoheads.cli import output
 
@@ -34,16 +38,15 @@ def test_the_package_needs_no_book_tools():
 
 
 def test_the_ledger_as_json(cli):
-    done = cli("claims", "--json")
-    entries = json.loads(done.out)
-    assert [entry["id"] for entry in entries] == list(ledger.claims())
-    for part in paths.PARTS:  # no number is skipped, so no claim was lost
-        ids = list(ledger.claims([part]))
-        assert ids == [f"{ids[0][:-1]}{number + 1}" for number in range(len(ids))]
-    assert all(set(entry) == set(KEYS.split()) for entry in entries)
+    with mock.patch.dict(os.environ, evidence.shared_ledger()):
+        entries = json.loads(cli("claims", "--json").out)
+    assert all(set(KEYS.split()) <= set(entry) for entry in entries)
+    for letter in "SMD":  # no number is skipped, so no claim was lost
+        ids = [entry["id"] for entry in entries if entry["id"][0] == letter]
+        assert ids and ids == [f"{letter}{number + 1}" for number in range(len(ids))]
     page = (paths.CHAPTERS / "claims.ipynb").read_text(encoding="utf-8")
-    shown = [entry for entry in entries if f"{entry['id']}: " in page]
-    assert shown and all(f"{entry['id']}: {entry['verdict']}" in page for entry in shown)
+    shown = set(re.findall(r"\*\*([SMD]\d+): (?!withdrawn)([a-z ]+)\*\*", page))
+    assert shown == {(e["id"], e["verdict"]) for e in entries if e["verdict"] != "withdrawn"}
 
 
 def test_the_list_of_figures(cli):

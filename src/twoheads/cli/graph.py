@@ -1,24 +1,18 @@
 """``twoheads graph``: what one head and two can do on a graph from a file."""
 
-import io
 import os
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from twoheads.artifact.outputs import check_output, write_output
+from twoheads.artifact._figures.export import check_picture, write_picture
 from twoheads.cli.output import emit_json, notice, say
 from twoheads.errors import InputError, check_int, check_positive
-
-if TYPE_CHECKING:
-    from twoheads.selection.report import Report
-
-PICTURES = (".png", ".svg", ".pdf")
 
 
 def command(
@@ -62,9 +56,7 @@ def command(
     check_int("steps", steps, 1)
     check_int("seed", seed, 0, 2**31)
     if plot is not None:
-        if plot.suffix.lower() not in PICTURES:
-            raise InputError(f"Cannot draw to {plot}. End the name in {', '.join(PICTURES)}.")
-        check_output(plot)
+        check_picture(plot)
     if file == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("There is no graph to read. Name a file, or pipe one in.")
 
@@ -97,7 +89,12 @@ def command(
     else:
         say(repr(report))
     if plot is not None:
-        _draw(report, plot)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            write_picture(report.plot(), plot)
+        if any("missing from" in str(warning.message) for warning in caught):
+            notice("note: The plot's font lacks some of the labels' characters, and shows boxes.")
+        notice(f"Wrote {plot}.")
 
 
 @contextmanager
@@ -110,14 +107,3 @@ def _stdout_to_stderr() -> Iterator[None]:
     finally:
         os.dup2(saved, 1)
         os.close(saved)
-
-
-def _draw(report: "Report", path: Path) -> None:
-    picture = io.BytesIO()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        report.plot().savefig(picture, format=path.suffix[1:].lower(), dpi=200)
-    write_output(path, picture.getvalue())
-    if any("missing from" in str(warning.message) for warning in caught):
-        notice("note: The plot's font lacks some of the labels' characters, and shows boxes.")
-    notice(f"Wrote {path}.")

@@ -12,7 +12,7 @@ from twoheads.readers.columns import NUMBER, Pair, Table, check_first_two, chose
 from twoheads.readers.header import has_row_names, is_header, titles
 from twoheads.readers.rows import Row, find_delimiter, split, usual_width
 
-SAMPLE = 200_000  # fields from which the layout is judged
+SAMPLE = 200_000  # fields from which the layout is judged; a long one counts as several
 
 
 def read(
@@ -71,7 +71,7 @@ def _sample(rows: Iterator[Row]) -> tuple[list[Row], bool]:
     sample, size = [], 0
     for number, cells in rows:
         sample.append((number, [clean(cell) for cell in cells]))
-        if (size := size + len(cells)) > SAMPLE:
+        if (size := size + len(cells) + len("".join(cells)) // 100) > SAMPLE:
             return sample, False
     if not sample:
         raise InputError(

@@ -179,8 +179,8 @@ def analyse(
     """
     graph = as_graph(graph)
     check_int("The number of vertices", graph.n, 2, MAX_VERTICES)
-    check_int("The number of steps", steps, 1)
-    check_int("The seed", seed, 0, 2**32 - SEEDS)
+    check_int("steps", steps, 1)
+    check_int("seed", seed, 0, 2**32 - SEEDS)
     if seconds is not None:
         check_positive("seconds", seconds)
     seeds = training_seeds(graph, seed) if train else range(0)
