@@ -74,6 +74,7 @@ def rows(template):
         ("Results, 2024\nparent,child\n" + CLEAN, "title"),
         ("My graph\nhunter,hunted\n" + CLEAN, "title"),
         (":START_ID(P),role,:END_ID(P),:TYPE\n" + rows("{},cook,{},KNOWS"), "as a header"),
+        ("from,to,note\n" + rows("{},{},undirected funds"), "as a header"),
         ("source,to,from\n" + rows("survey,{1},{0}"), "'from' to 'to'"),
         ("source,target,key\n" + rows("{},{},{i}"), "as a header"),  # this zero is no weight
         ("From here to there\n" + rows("{} {}"), "title"),
@@ -146,6 +147,7 @@ def test_flags_override_the_guesses():
         ("v8,v9\nv1,v2\nv2,v10\n", ("v8", "v9")),
         ("OSL,LIM\nFCO,JFK\nJFK,SFO\n", ("OSL", "LIM")),
         ("ant,bee,5\nhare,owl,4\nwolf,owl,1\n", ("ant", "bee")),
+        ("home,away,for,against\nAsh,Elm,0,1\nElm,Ash,2,0\n", ("Ash", "Elm")),  # no melted matrix
         ("0,1\nhare,owl\nwolf,owl\n", ("hare", "owl")),  # pandas numbers its columns
         (",0,1\n0,0,1\n1,1,2\n", ("0", "1")),  # and here an arc reads like that header
         ("3 4\n0 1\n1 2\n2 0\n0 2\n", ("0", "1")),  # the numbers of vertices and arcs

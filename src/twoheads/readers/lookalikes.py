@@ -44,7 +44,7 @@ def check_preamble(lines: Sequence[tuple[int, str]]) -> None:
 
 def check_row(number: int, cells: list[str]) -> None:
     """Refuse a row that Gephi marks as undirected."""
-    if "undirected" in "".join(cells[2:]).lower():
+    if "undirected" in map(str.lower, map(str.strip, cells[2:])):
         raise undirected(f"line {number} says so", "list both directions, and remove that mark")
 
 
@@ -94,17 +94,18 @@ def check_list(table: Table, ends: Pair) -> None:
 class Zeros:
     """The rows of weight zero. In a matrix that was melted into rows, they mean "no arc".
 
-    A last column with no such name as "weight" counts if every pair is listed both ways.
+    A lone further column with no such name as "weight" counts if every pair is listed both ways.
     """
 
     def __init__(self, top: list[str], ends: Pair) -> None:
         self.named = [i for i, cell in enumerate(top) if WEIGHT.fullmatch(cell) and i not in ends]
-        self.column, self.ends = [*self.named, max(len(top) - 1, max(ends) + 1)][0], ends
+        lone = len(top) - 1 if len(top) == max(ends) + 2 else None
+        self.column, self.ends = self.named[0] if self.named else lone, ends
         self.count = self.line = 0
 
     def see(self, number: int, cells: list[str]) -> None:
         """Count this row if its weight is zero."""
-        if self.column < len(cells) and _ZERO.fullmatch(cells[self.column]):
+        if self.column is not None and any(map(_ZERO.fullmatch, cells[self.column :][:1])):
             self.count, self.line = self.count + 1, self.line or number
 
     def check(self, arcs: Counter[tuple[str, str]]) -> None:
