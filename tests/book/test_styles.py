@@ -12,8 +12,10 @@ from matplotlib.patches import Circle
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from twoheads.artifact import plots
+from twoheads.artifact._figures.export import check_picture, write_picture
 from twoheads.book import figures
 from twoheads.book.style_options import read_style
+from twoheads.errors import InputError
 
 THEIRS = {
     "lines.linewidth": 7,
@@ -59,6 +61,15 @@ def test_settings_that_the_reader_has_left_are_not_brought_back():
         fig = drawn()
     png(fig)
     assert not matplotlib.rcParams["axes.grid"]
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")])
+def test_a_picture_has_the_format_of_its_name_and_may_be_drawn_again(tmp_path, name, start):
+    write_picture(drawn(), tmp_path / name)
+    check_picture(tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+    with pytest.raises(InputError, match="End the name in"):
+        check_picture(tmp_path / "a.jpg")
 
 
 def published(folder, monkeypatch, draw, style=None, size=None, dpi=None):

@@ -19,6 +19,7 @@ def draw(name, **given):
     return extract(fig), table
 
 
+@pytest.mark.release
 @pytest.mark.filterwarnings(
     "error::RuntimeWarning", "error::UserWarning", "ignore::DeprecationWarning"
 )

@@ -18,6 +18,7 @@ def draw(name, **changes):
     return table, extract(fig)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("name", "changes"),
     [

@@ -4,7 +4,7 @@ import io
 import warnings
 
 import cells
-import matplotlib
+import matplotlib.style
 import pandas as pd
 import pytest
 from matplotlib import font_manager
@@ -47,6 +47,7 @@ def picture(fig, kind="raw"):
     return buffer.getvalue()
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("name", "values"),
     [

@@ -19,7 +19,7 @@ def redraw(
         check_output(out / f"{notebook.stem}.{suffix}")
     with tempfile.TemporaryDirectory() as folder:
         environment = {plots.FOLDER: folder, "TWOHEADS_CACHE": str(paths.cache_folder().resolve())}
-        environment |= {experiment.PUBLISHED_ONLY: "", "TWOHEADS_JOBS": str(jobs)}
+        environment |= {experiment.PUBLISHED_ONLY: "", experiment.JOBS: str(jobs)}
         environment |= style.environment()
         done = notebooks.execute(notebooks.read(notebook), notebook.name, values, environment)
         files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
