@@ -17,9 +17,9 @@ import numpy as np
 
 from twoheads import provenance
 from twoheads.artifact import paths, registry
-from twoheads.artifact._runs.calls import Failure
-from twoheads.artifact._runs.isolation import TorchSettings, one_thread, torch_as
-from twoheads.artifact._runs.workers import compute
+from twoheads.artifact._workers.calls import Failure
+from twoheads.artifact._workers.isolation import TorchSettings, one_thread, torch_as
+from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.parameters import Parameter, declared
 from twoheads.artifact.seeds import by_seed, seeds_of
 from twoheads.artifact.store import (

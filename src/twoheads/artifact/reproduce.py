@@ -9,10 +9,10 @@ from pathlib import Path
 
 from twoheads import provenance
 from twoheads.artifact import ledger, registry
-from twoheads.artifact._runs.calls import Failure
 from twoheads.artifact._runs.jobs import Job, fill
 from twoheads.artifact._runs.reports import FAILED, NOT_RERUN, Row
-from twoheads.artifact._runs.workers import compute
+from twoheads.artifact._workers.calls import Failure
+from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.experiment import PUBLISHED, Experiment, Source, experiments
 from twoheads.artifact.store import MissingResult, Parameters, Run, Store
 from twoheads.errors import RunError, check_name

@@ -1,1 +1,1 @@
-"""The internals of sweeps: parameters, workers, and the way from runs to rows."""
+"""What ``sweep`` and ``reproduce`` are made of."""

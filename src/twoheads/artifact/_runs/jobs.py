@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from twoheads.artifact._runs.calls import Failure
-from twoheads.artifact._runs.workers import compute
+from twoheads.artifact._workers.calls import Failure
+from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.experiment import Experiment, execute
 from twoheads.artifact.store import Parameters, Run, Store
 from twoheads.progress import progress_bar, warn

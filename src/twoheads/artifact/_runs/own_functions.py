@@ -13,9 +13,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from twoheads.artifact import paths
-from twoheads.artifact._runs import isolation
-from twoheads.artifact._runs.calls import Failure
-from twoheads.artifact._runs.workers import compute
+from twoheads.artifact._workers import isolation
+from twoheads.artifact._workers.calls import Failure
+from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.store import Parameters
 from twoheads.errors import InputError, RunError
 from twoheads.progress import progress_bar, warn

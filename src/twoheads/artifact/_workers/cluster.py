@@ -5,7 +5,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from twoheads.artifact._runs.calls import DIED, Failure, Outcomes, attempt_packed, identity
+from twoheads.artifact._workers.calls import DIED, Failure, Outcomes, attempt_packed, identity
 from twoheads.errors import InputError, RunError
 from twoheads.progress import warn
 
@@ -71,7 +71,7 @@ def _check_workers(client: Any) -> None:
     def theirs() -> str:
         """Being nested, it travels by value, and so runs on a worker with any twoheads or none."""
         try:
-            from twoheads.artifact._runs.calls import identity
+            from twoheads.artifact._workers.calls import identity
         except ImportError:
             return "no twoheads, or an older one"
         return identity()

@@ -16,9 +16,16 @@ from typing import Any
 from joblib.externals import loky
 
 from twoheads import provenance
-from twoheads.artifact._runs.calls import DIED, Failure, Outcomes, attempt, attempt_packed, identity
-from twoheads.artifact._runs.cluster import on_cluster
-from twoheads.artifact._runs.packing import Work, pack
+from twoheads.artifact._workers.calls import (
+    DIED,
+    Failure,
+    Outcomes,
+    attempt,
+    attempt_packed,
+    identity,
+)
+from twoheads.artifact._workers.cluster import on_cluster
+from twoheads.artifact._workers.packing import Work, pack
 from twoheads.errors import InputError, parameter
 
 BATCH_SECONDS = 0.1  # quick calls travel together, so a kill loses about this much of each worker

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from twoheads import provenance
-from twoheads.artifact._runs.isolation import one_thread
-from twoheads.artifact._runs.packing import Work, unpack
+from twoheads.artifact._workers.isolation import one_thread
+from twoheads.artifact._workers.packing import Work, unpack
 from twoheads.artifact.store import versions
 from twoheads.errors import InputError, RunError
 

@@ -1,0 +1,1 @@
+"""Calls on other processes or machines, with the numbers that they would give here."""
