@@ -41,6 +41,7 @@ def test_a_sweep_of_your_own(tmp_path, monkeypatch):
     assert len(table) == 24 and not table.failed.any() and (tmp_path / "cycle.png").exists()
     assert (one.best <= one.ceiling + 1e-12).all() and table.best.max() == 1
     assert np.allclose(made["counted"].gap_fraction[:4], [1, 1, 0, 0])  # by its definition
+    assert made["wider"].equals(made["counted"])
 
 
 def test_the_readme():

@@ -68,7 +68,7 @@ assert swept() == got() == 7
 def test_another_version_of_a_library_gets_its_own_run(monkeypatch):
     first = toy.experiment().get(seed=77)
     monkeypatch.setattr(experiment, "versions", lambda: first.record["versions"] | {"numpy": "9"})
-    assert toy.experiment().get(seed=77).record["versions"]["numpy"] == "9"
+    assert toy.experiment().get(seed=77).record["sha256"] == first.record["sha256"]
     assert len(toy.contents(paths.cache_folder())) == 2
 
 

@@ -75,6 +75,7 @@ def test_only_the_runs_that_claims_read_are_recomputed(run, book, tmp_path):
     done = run()
     assert "2 of 2 verdicts agree.\n" in done.out and "S3" not in done.out
     assert stored(tmp_path / "new") == [("toy", 1), ("toy", 2)]
+    assert "S3 is withdrawn" in run("--claim", "S3").err
     assert run("selection").code == 0 and len(stored(tmp_path / "new")) == 8
 
 

@@ -215,7 +215,8 @@ class Experiment:
         return f"{self.name}({', '.join(given)})"
 
     def save(self, store: Store, run: Run) -> None:
-        record = {"probe": self.behaviour, **run.record, **self.code}
+        record = {"probe": self.behaviour, **self.code, **run.record}
+        record["versions"] = self.code["versions"] | record["versions"]  # a worker's own builds
         store.save(
             self.path(store, run.parameters), Run(self.key(run.parameters), run.arrays, record)
         )

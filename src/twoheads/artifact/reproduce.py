@@ -15,7 +15,7 @@ from twoheads.artifact._workers.calls import Failure
 from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.experiment import PUBLISHED, Experiment, Source, experiments
 from twoheads.artifact.store import MissingResult, Parameters, Run, Store
-from twoheads.errors import RunError, check_name
+from twoheads.errors import InputError, RunError, check_name
 from twoheads.progress import progress_bar
 
 __all__ = ["plan", "select"]
@@ -107,6 +107,8 @@ class Rerun:
         known = ledger.claims([p for p in registry.PARTS if p in parts or ids or self.whole])
         for name in ids:
             check_name("claim", name, known)
+            if known[name].evidence == "none":
+                raise InputError(f"{name} is withdrawn, so it has nothing to rerun.")
         beside = ledger.claims(parts)
         self.claims = {
             name: claim

@@ -47,6 +47,7 @@ def command(
     import joblib
 
     from twoheads.artifact import registry
+    from twoheads.artifact._workers.cluster import connected
     from twoheads.artifact.experiment import PUBLISHED
     from twoheads.artifact.reproduce import Rerun
     from twoheads.artifact.store import Store
@@ -56,7 +57,10 @@ def command(
     check_int("seed_offset", seed_offset, 0, 10**9)
     if update:
         check_updatable()
-    if device != "cpu" and scheduler is None:  # a cluster's devices are on its workers
+    if scheduler is not None:
+        with connected(scheduler):  # before the claims are measured, which takes a while
+            pass
+    elif device != "cpu":  # a cluster's devices are on its workers
         from twoheads.devices import resolve
 
         resolve(device)

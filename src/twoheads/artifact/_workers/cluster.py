@@ -1,7 +1,8 @@
 """Calls on a Dask cluster."""
 
+import logging
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -17,7 +18,9 @@ THREADED = (
 )
 
 
-def on_cluster(packed: bytes, count: int, address: str) -> Outcomes:
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of this scheduler. A lost connection is one error, without Dask's tracebacks."""
     try:
         import distributed
     except ImportError as error:
@@ -32,8 +35,22 @@ def on_cluster(packed: bytes, count: int, address: str) -> Outcomes:
             f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, "
             "and pass the address that it prints."
         ) from error
+    log = logging.getLogger("distributed.client")
+    silent, log.disabled = log.disabled, True
+    try:
+        with client:
+            _check_workers(client)
+            yield client
+    except OSError as error:
+        raise RunError(f"The Dask scheduler at {address!r} stopped answering.") from error
+    finally:
+        log.disabled = silent
 
+
+def on_cluster(packed: bytes, count: int, address: str) -> Outcomes:
     def outcomes(indices: Iterable[int]) -> Outcomes:
+        from distributed import KilledWorker
+
         # Much data is sent once, as a task that the scheduler can repeat if it is lost.
         sent = client.submit(bytes, packed, pure=False) if len(packed) > LARGE else packed
         futures = {
@@ -45,26 +62,24 @@ def on_cluster(packed: bytes, count: int, address: str) -> Outcomes:
                 raise ConnectionError
             try:
                 outcome = future.result()
-            except distributed.KilledWorker:
+            except KilledWorker:
                 outcome = DIED
             except Exception as error:
                 outcome = Failure(f"The cluster lost it ({type(error).__name__}: {error}).")
             yield futures.pop(future), outcome
             future.release()
 
-    try:
-        with client:
-            _check_workers(client)
-            suspects = []
-            for index, outcome in outcomes(range(count)):
-                if outcome is DIED:
-                    suspects.append(index)
-                else:
-                    yield index, outcome
-            for index in suspects:  # Dask also blames the calls that were waiting on a dead worker
-                yield from outcomes([index]) if len(suspects) > 1 else [(index, DIED)]
-    except OSError as error:
-        raise RunError(f"The Dask scheduler at {address!r} stopped answering.") from error
+    with connected(address) as client:
+        if max(client.nthreads().values(), default=1) > 1:
+            warn(THREADED)
+        suspects = []
+        for index, outcome in outcomes(range(count)):
+            if outcome is DIED:
+                suspects.append(index)
+            else:
+                yield index, outcome
+        for index in suspects:  # Dask also blames the calls that were waiting on a dead worker
+            yield from outcomes([index]) if len(suspects) > 1 else [(index, DIED)]
 
 
 def _check_workers(client: Any) -> None:
@@ -82,8 +97,6 @@ def _check_workers(client: Any) -> None:
                 f"The worker {worker} has {found}, and this command has {identity()}. "
                 "Install the same versions on both."
             )
-    if max(client.nthreads().values(), default=1) > 1:
-        warn(THREADED)
 
 
 def _finished(client: Any, futures: list[Any]) -> Iterator[Any]:
