@@ -11,7 +11,8 @@ from twoheads.errors import InputError
 
 NOT_RERUN, FAILED = "not rerun", "failed"
 UNSEEN = paths.DATA / "reports" / "unseen-seeds.json"
-Row = Report = dict[str, Any]
+Row = dict[str, Any]
+Report = dict[str, Any]
 #: The ways in which two verdicts differ: each is a key of the report, with its mark and its words.
 CHANGES = {
     "contradicted": ("CONTRADICTS", "These contradict the published ones"),
