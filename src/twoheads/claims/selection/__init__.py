@@ -1,21 +1,28 @@
 """The claims of Part I, and what they share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import Any
 
+from twoheads.artifact.experiment import Experiment, Source
 from twoheads.artifact.statistics import Share
-from twoheads.selection.model import Transformer
+from twoheads.artifact.store import Run
 
-Build = Callable[..., Transformer]
 SOMETIMES = 1 / 8  # the least share of seeds that we count as a way in which training can go
 
 
-def listed(values: Iterable[object], spec: str = "") -> str:
+def chosen(source: Source, experiment: Experiment, **where: Any) -> list[Run]:
+    """The runs that have these parameters. A claim reads no others, so no others are rerun."""
+    jobs = [job for job in experiment.jobs if where.items() <= experiment.complete(job).items()]
+    return source.runs(experiment, jobs)
+
+
+def listed(values: Iterable[object]) -> str:
     """Two or more values as a sentence lists them.
 
-    >>> listed([0.5, 0.25, 1], ".0%")
-    '50%, 25% and 100%'
+    >>> listed([4, 6, 10])
+    '4, 6 and 10'
     """
-    *first, last = (format(value, spec) for value in values)
+    *first, last = map(str, values)
     return f"{', '.join(first)} and {last}"
 
 

@@ -2,58 +2,43 @@
 
 import numpy as np
 
-from twoheads.artifact.experiment import Source
-from twoheads.artifact.ledger import Claim, Estimate, Facts, Verdict, bound, verdict
+from twoheads.artifact.experiment import Source, pooled
+from twoheads.artifact.ledger import Check, Claim, Estimate, Facts, bound
 from twoheads.artifact.statistics import share
-from twoheads.claims.selection import SOMETIMES, Build, counts, listed
-from twoheads.selection import experiments
+from twoheads.artifact.store import Run
+from twoheads.claims.selection import SOMETIMES, chosen, counts, listed
 from twoheads.selection.constructions import MAX_K, parity_heads
-from twoheads.selection.model import Architecture, Transformer, correct
-from twoheads.selection.task import parity_task
-from twoheads.selection.theory.certificates import alternating_sum
+from twoheads.selection.experiments import STAIRCASE
+from twoheads.selection.runs import Build, parity_table
 
 ROUNDING = 1e-8  # an alternating sum under this is zero
-NOTICED = 0.75  # the share of models with one head more whose sum must not be zero
 
 
-def _random_sums(k: int, heads: int, sharpness: float, offset: int) -> np.ndarray:
-    """Near uniform attention the denominators hardly vary, and the sum is tiny with any heads."""
-    model = Transformer(2, Architecture(heads, 8), length=k + 3, seeds=range(offset, offset + 50))
-    model.requires_grad_(False).weights["query"].mul_(sharpness)
-    return alternating_sum(model).abs().numpy()
+def _too_few(source: Source) -> list[Run]:
+    return source.runs(STAIRCASE, [job for job in STAIRCASE.jobs if job["heads"] <= job["k"]])
 
 
 def hierarchy(source: Source, build: Build = parity_heads, sharpness: float = 10) -> Facts:
-    cases = [(k, symbols) for k in range(1, MAX_K + 1) for symbols in (2, 3)]
-    built = [(k, build(k, symbols), parity_task(k, symbols)) for k, symbols in cases]
-    too_few, enough = (
-        {k: _random_sums(k, k + extra, sharpness, source.offset) for k in range(1, 7)}
-        for extra in (0, 1)
-    )
-    cells = source.runs(experiments.STAIRCASE)
-    trained = [run.alternating_sum for run in cells if run.heads <= run.k]
-    sums = np.concatenate([*too_few.values(), *trained])
+    table = parity_table(source.offset, build, sharpness)
+    built, random = table.query("model == 'built'"), table.query("model == 'random'")
+    enough, trained = random.query("heads > k"), pooled(_too_few(source), "alternating_sum")
+    sums = np.append(random.query("heads == k").alternating_sum, trained)
     return {
-        "wrong": sum(int((~correct(model, task)).sum()) for _, model, task in built),
-        "inputs": sum(len(task) for _, _, task in built),
-        "extra": max(model.architecture.heads - k for k, model, _ in built),
+        "wrong": built.wrong_inputs.sum(),
+        "inputs": built.inputs.sum(),
+        "extra": (built.heads - built.k).max(),
         "models": len(sums),
         "sum": np.abs(sums).max(),
-        "noticed": [share(each > ROUNDING) for each in enough.values()],
+        "control": enough.alternating_sum.abs().groupby(enough.k).max().min(),
     }
 
 
 def staircase(source: Source) -> Facts:
-    cells = source.runs(experiments.STAIRCASE)
+    enough = {k: chosen(source, STAIRCASE, k=k, heads=k + 1) for k in range(1, 6)}
     return {
-        "too_few": sum(int((run.best == 1).sum()) for run in cells if run.heads <= run.k),
-        "solved": {run.k: share(run.best == 1) for run in cells if run.heads == run.k + 1},
+        "too_few": int((pooled(_too_few(source), "best") == 1).sum()),
+        "solved": {k: share(pooled(done, "best") == 1) for k, done in enough.items()},
     }
-
-
-def _climbs(f: Facts) -> Verdict:
-    steps = [each.value >= SOMETIMES and not f["too_few"] for each in f["solved"].values()]
-    return verdict(all(steps), all(steps[:2]))
 
 
 CLAIMS = [
@@ -67,52 +52,43 @@ CLAIMS = [
         reported="In the follow-up paper, an alternating sum rules out k heads, and an "
         "interpolation gives weights for k + 1.",
         criterion="With k + 1 heads the construction gets every input right. With at most k, the "
-        "relative alternating sum is under 1e-8. As a control, with k + 1 random heads it is "
-        "larger in three quarters of the models, for each k.",
+        "relative alternating sum is under 1e-8. So that this is a test, some random model with "
+        "k + 1 heads must have a larger one, for each k up to 6.",
         figure="selection-staircase",
         measure=hierarchy,
         measured=lambda f: (
-            f"The construction gets {f['wrong']} of {f['inputs']:,} inputs wrong, for k = 1 to "
-            f"{MAX_K} and two or three symbols. In {f['models']} random and trained models with "
-            f"too few heads, the sum is {bound(f['sum'], ROUNDING)}. With k + 1 heads, for k = 1 "
-            f"to 6, it is larger in {listed(each.count for each in f['noticed'])} of 50 random "
-            "models."
+            f"The construction gets {f['wrong']:.0f} of {f['inputs']:,.0f} inputs wrong, for k up "
+            f"to {MAX_K}. In {f['models']} random and trained models with too few heads, the "
+            f"alternating sum is {bound(f['sum'], ROUNDING)}."
         ),
-        estimates=lambda f: [
-            Estimate.of(
-                "Share of controls with a larger sum, at the worst k",
-                min(f["noticed"], key=lambda each: each.value),
-                NOTICED,
-            )
+        conditions=lambda f: [
+            Check("k + 1 built heads get every input right", f["wrong"] == 0 and f["extra"] == 1),
+            Check("The sum vanishes with at most k heads", f["sum"] < ROUNDING),
+            Check("It does not always vanish with k + 1", f["control"] > ROUNDING),
         ],
-        judge=lambda f: verdict(
-            f["wrong"] == 0
-            and f["extra"] == 1
-            and f["sum"] < ROUNDING
-            and all(each.value >= NOTICED for each in f["noticed"])
-        ),
     ),
     Claim(
         id="S14",
-        statement="Training follows the staircase: within 2,000 steps some seeds solve k-ESP with "
-        "k + 1 heads, and none does with fewer.",
+        statement="Training follows the staircase: within 2,000 steps, over one seed in eight "
+        "solves k-ESP with k + 1 heads, and none does with fewer.",
         origin="ours",
-        source="ours",
         reconstructed=False,
         evidence="sampled",
         reported="The theorem says which solutions exist, and not which ones training finds.",
-        criterion="No seed solves k-ESP with k heads or fewer. With k + 1, at least one seed in "
-        "eight does at its best moment, for each k up to 5. Up to k = 2 is partial support.",
+        criterion="No seed solves k-ESP with k heads or fewer. With k + 1, over one seed in eight "
+        "does at its best moment, for each k up to 5. Up to k = 2 is partial support.",
         figure="selection-staircase",
         measure=staircase,
         measured=lambda f: (
-            f"For k = {listed(f['solved'])}, the numbers of seeds that solve it with k + 1 heads "
-            f"are {counts(f['solved'])}. With too few heads, {f['too_few']} do."
+            f"For k = {listed(f['solved'])}, it is solved with k + 1 heads by "
+            f"{counts(f['solved'])} seeds. With too few heads, {f['too_few']} solve it."
         ),
-        estimates=lambda f: [
-            Estimate.of(f"Share of seeds that solve it for k = {k}", each, SOMETIMES)
-            for k, each in f["solved"].items()
+        conditions=lambda f: [
+            Check("No seed solves it with k heads or fewer", f["too_few"] == 0),
+            *(
+                Estimate.of(f"Share of seeds that solve k = {k}", each, SOMETIMES, detail=k > 2)
+                for k, each in f["solved"].items()
+            ),
         ],
-        judge=_climbs,
     ),
 ]

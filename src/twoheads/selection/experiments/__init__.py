@@ -23,6 +23,7 @@ __all__ = [
     "BITS",
     "CEILING",
     "CONTROL",
+    "DECAYED",
     "ESCAPE",
     "FLOAT32",
     "INGREDIENTS",
@@ -39,6 +40,8 @@ __all__ = [
     "TABLE",
     "TWO_HOP",
     "ceiling_jobs",
+    "cycle_job",
+    "decayed_jobs",
     "escape_jobs",
     "hedging_jobs",
     "long_jobs",
@@ -114,8 +117,20 @@ def long_jobs(vertices: Numbers = (6, 10, 16), steps: int = 8000, **more: Any) -
     return [{**shared, "vertices": n} for n in vertices]
 
 
+def decayed_jobs(vertices: Numbers = (6, 10, 16), steps: int = 8000, **more: Any) -> Jobs:
+    """The same with a rate that falls to zero. Each size has its own seeds."""
+    jobs = long_jobs(vertices, steps, decay=True, **more)
+    return [job | {"seed": 16 * job["vertices"]} for job in jobs]
+
+
+def cycle_job(vertices: int, steps: int = 8000, **more: Any) -> dict[str, Any]:
+    """That recipe on a directed cycle."""
+    shared = {"family": "cycle", "decay": True, **PATIENT}
+    return {**shared, "vertices": vertices, "steps": steps, **more}
+
+
 def escape_jobs(vertices: Numbers = (4, 6, 10, 16), steps: int = 8000, **more: Any) -> Jobs:
-    """The same with a bias in the norm. Each size has its own seeds, so all are independent."""
+    """The long runs with a bias in the norm. Each size has its own seeds."""
     shared = {"parts": ["residual", "norm", "norm_bias"], "keep": "final", **more}
     return [job | shared | {"seed": 16 * job["vertices"]} for job in long_jobs(vertices, steps)]
 
@@ -246,15 +261,25 @@ RANDOM = _training("random", random_jobs())
 CONTROL = _training("control", random_jobs(loss="cross-entropy"))
 #: One head on complete digraphs, trained for long.
 LONG = _training("long", long_jobs())
-#: The same with a bias in the norm.
-ESCAPE = _training("escape", escape_jobs())
+# In pilots, 14 of 26 heads lay in the paper's range, which gives S7 a power of 97% with 48 seeds.
+# On the 3-cycle, 12 of 12 were at most one input short of the optimum, and S9 needs 13 of 16.
+#: The same with a falling rate, and on two cycles too.
+DECAYED = _training("decayed", [*decayed_jobs(), cycle_job(3), cycle_job(12)])
+# In pilots, 74 of 192 heads ended at 100%. To put that share above a fifth, as S15 does, 64 seeds
+# have a power of 92%, and 128 of over 99%.
+_MORE_ESCAPES = [job | {"seed": job["seed"] + 16} for job in escape_jobs()]
+#: The long runs with a bias in the norm.
+ESCAPE = _training("escape", escape_jobs(), more=_MORE_ESCAPES)
 #: One head with each ingredient.
 SCOPE = _training("scope", scope_jobs(), *scope_jobs()[1:-1])
+# In pilots, 24 of 48 seeds solved k = 2, and none of 48 solved k = 4 or 5. With 48 seeds, S14's
+# interval clears one in eight from below even if one of them succeeds.
+_MORE_STAIRS = [{"k": k, "heads": k + 1, "seed": 16, "seeds": 32} for k in range(1, 6)]
 #: k-ESP, by k and by heads.
 STAIRCASE = Experiment(
     "selection-staircase",
     train_on_parity,
-    staircase_jobs(),
+    [*staircase_jobs(), *_MORE_STAIRS],
     [{"k": 1, "heads": 2, **_TINY}],
     changes=[
         Change(arrays=["history"], miniatures=[{"k": 1, "heads": 2, **job} for job in _LOOKS])
