@@ -9,9 +9,11 @@ from twoheads.errors import InputError, check_int, check_name
 from twoheads.foreign import check_ours
 from twoheads.markov.inspection.patching import hooked, patch
 from twoheads.markov.model import Transformer
+from twoheads.markov.task.chains import sample_chains
 from twoheads.markov.task.counting import as_tokens, divergence, laplace
+from twoheads.markov.training.loop import Trained
 
-__all__ = ["PATCHES", "carried", "patched_gaps", "preference"]
+__all__ = ["PATCHES", "carried", "carried_by_seed", "patched_gaps", "preference"]
 
 #: Arguments of :func:`.patch`, by name. "other" stands for the next sequence of the batch.
 PATCHES: dict[str, dict[str, Any]] = {
@@ -64,14 +66,18 @@ def patched_gaps(
     return {name: divergence(best, law) / gap for name, law in laws.items()}
 
 
-def carried(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, np.ndarray]:
+def carried(
+    model: Transformer, tokens: np.ndarray, order: int, seed: int = 0
+) -> dict[str, np.ndarray]:
     """The share of a changed context's effect on the last prediction that the attention carries.
 
     Each sequence of the batch gets a twin, with another symbol at one of the lags 1 to k - 1 from
     its end. At the last position, layer 1's attention is taken from the twin, and then its whole
     output is. ``"attention"`` is the least-squares slope of the first change in the law on the
     second. ``"sham"`` is that slope for a random change as large as the first, and ``"values"``
-    for the twin's values under the sequence's own attention.
+    for the twin's values under the sequence's own attention. ``"positions"``, for a layer with
+    positions in its values, is that slope when only what it reads from those is the twin's.
+    ``seed`` draws the sham.
     """
     check_ours(model, Transformer)
     check_int("order", order, 2)
@@ -88,10 +94,22 @@ def carried(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, np.
         return (patch(model, tokens, site, twins, at=-1, sham=sham) - own)[..., -1, :]
 
     whole = change("output")
-    parts = {"attention": change("pattern"), "sham": change("pattern", sham=0)}
+    parts = {"attention": change("pattern"), "sham": change("pattern", sham=seed)}
+    if model.blocks[0].heads[0].value_positions is not None:
+        parts["positions"] = change("from_positions")
     kept: dict[Any, Any] = {}  # the first pass's attention stands in for the later ones'
     patterns = [head.pattern for head in model.blocks[0].heads]
     with hooked(patterns, lambda at, _, new: kept.setdefault(at, new)):
         model.predict(tokens)
         parts["values"] = change("output")
     return {k: (x * whole).sum((-2, -1)) / (whole**2).sum((-2, -1)) for k, x in parts.items()}
+
+
+def carried_by_seed(trained: Trained, count: int = 64) -> dict[str, np.ndarray]:
+    """What :func:`carried` gives for each model, on ``count`` sequences and a sham of its own."""
+    recipe, found = trained.recipe, []
+    for model, seed in zip(trained.model, trained.seeds, strict=True):
+        task = {"order": recipe.order, "symbols": recipe.symbols, "seed": seed}
+        tokens = sample_chains(count, recipe.length, **task).tokens
+        found.append(carried(model, tokens, recipe.order, seed))
+    return {name: np.array([each[name] for each in found]) for name in found[0]}

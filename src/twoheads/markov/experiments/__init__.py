@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from twoheads.artifact.experiment import AS_PUBLISHED, Change, Column, Experiment, Source, grid
-from twoheads.errors import check_int
+from twoheads.errors import check_int, check_name
 from twoheads.markov.experiments.functions import (
     descend,
     gap_fraction,
@@ -32,10 +32,12 @@ __all__ = [
     "REDUCED",
     "RETUNED",
     "RIVALS",
+    "SAMPLES",
     "SMOL",
     "TRAINING",
     "VARIANTS",
     "one_layer",
+    "sample",
     "stored",
     "trained",
 ]
@@ -48,13 +50,6 @@ BEYOND: list[dict[str, Any]] = [
     {"order": 4, "length": 64, "seeds": FEWER_SEEDS},
     {"order": 2, "symbols": 3, "length": 64, "seeds": FEWER_SEEDS},
 ]
-# Each of these is trained in STACKS groups of seeds.
-INSPECTED: list[dict[str, Any]] = [
-    {"order": 2, "seeds": SEEDS},
-    {"order": 3, "seeds": SEEDS},
-    BEYOND[0],
-]
-STACKS = 3
 #: The recipe with one thing changed, by name.
 VARIANTS: dict[str, dict[str, Any]] = {
     "the recipe": {},
@@ -92,6 +87,30 @@ HIGHER: dict[int, list[dict[str, Any]]] = {
         for seed in (0, 1)
     ],
 }
+
+
+def _groups(count: int, **job: Any) -> list[dict[str, Any]]:
+    return [{**job, "seed": n * job["seeds"]} for n in range(count)]
+
+
+#: The groups of seeds that the claims judge, by name.
+SAMPLES: dict[str, list[dict[str, Any]]] = {
+    # About 1 seed in 20 fails to learn order 3, and none failed at orders 1 and 2. The interval
+    # of a median allows no failure among 6 seeds, one among 9, and two among 12.
+    "order 1": _groups(2, order=1, seeds=SEEDS),
+    "order 2": _groups(3, order=2, seeds=SEEDS),
+    # Layer 1's weights rose in 39 of 45 pilots, at which rate 30 seeds have a power of 99%. They
+    # dropped, and layer 2 found the matches, in 15 of 15.
+    "order 3": _groups(6, order=3, seeds=SEEDS),
+    # The attention's share had a mean of 0.65 and a deviation of 0.14, so 1 in 20 may pass 0.9.
+    "order 4": _groups(4, **BEYOND[0]),
+    "Adam alone": _groups(2, order=3, **VARIANTS["Adam alone"], **RETUNED["Adam alone"]),
+    # Its pilots left 0.72 to 0.75 of the gap open, against a threshold of 0.1.
+    "one layer": _groups(2, **ONE_LAYER_LONGER[-1]),
+    # Its pilots had a focus of at most 0.36, against a threshold of 0.5.
+    "attention only": _groups(2, **REDUCED["attention only"]),
+}
+INSPECTED = {order: SAMPLES[f"order {order}"][: 3 if order > 1 else 1] for order in (1, 2, 3, 4)}
 #: The best of the rates 1, 3, 10 and 30 on seed 500, which was the same at each order.
 RIVAL_RATES = {"GRU": 3.0, "stock transformer": 10.0}
 
@@ -114,10 +133,10 @@ TRAINING = Experiment(
         *({"order": 3, **change} for change in VARIANTS.values()),
         *grid(order=ORDERS[:-1]),
         *BEYOND,
-        *({**job, "seed": n * job["seeds"]} for job in INSPECTED for n in range(1, STACKS)),
         *grid(order=ORDERS, layers=[1], rate=ONE_LAYER_RATES, seeds=[FEWER_SEEDS]),
         *({"order": 3, **VARIANTS[name], **tuning} for name, tuning in RETUNED.items()),
         *ONE_LAYER_LONGER,
+        *(job for name in SAMPLES if name != "attention only" for job in SAMPLES[name][1:]),
     ],
     miniatures=[_TINY, {**_TINY, "layers": 1, "optimiser": "adam", "targets": "soft"}],
     changes=[
@@ -132,7 +151,7 @@ _SMALL = {"order": 3, "length": 12, "steps": 4, "dtype": "float64"}
 FURTHER = Experiment(
     name="markov-further",
     run=partial(train_by_recipe, seeds=1),
-    jobs=[*HIGHER[5], *REDUCED.values(), *HIGHER[6]],
+    jobs=[*HIGHER[5], *REDUCED.values(), *HIGHER[6], *SAMPLES["attention only"][1:]],
     miniatures=[{**_SMALL, "blind": True}, {**_SMALL, "mlp": False, "norm": False, **_CURRICULUM}],
     changes=[Change(added=_SIZE, miniatures=[{**_SMALL, "width": 4, "heads": 2, "hidden": 3}])],
     columns=_TRAINED,
@@ -187,15 +206,17 @@ def trained(
 def stored(
     order: int, source: Source = AS_PUBLISHED, load: Callable[..., Trained] = trained
 ) -> list[Trained]:
-    """Every stored group of seeds of this order: the recipe's up to 4, then the curriculum's."""
+    """The models of this order that the book looks inside, from order 5 on by a curriculum."""
     check_int("order", order, 1, max(HIGHER))
-    jobs = HIGHER.get(order) or [
-        {**job, "seed": n * job["seeds"]}
-        for job in INSPECTED
-        for n in range(STACKS)
-        if job["order"] == order
-    ]
-    return [load(source, **job) for job in jobs or [{"order": order}]]
+    return [load(source, **job) for job in (INSPECTED | HIGHER)[order]]
+
+
+def sample(
+    name: str, source: Source = AS_PUBLISHED, load: Callable[..., Trained] = trained
+) -> list[Trained]:
+    """The models of one of the :data:`SAMPLES`."""
+    check_name("sample", name, SAMPLES)
+    return [load(source, **job) for job in SAMPLES[name]]
 
 
 def one_layer(

@@ -34,6 +34,8 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     """For each seed: layer 1's weight by lag, and the last layer's weight on the matches.
 
     ``"uniform"`` is what attention that ignores the content would put on the matches.
+    ``"focus"`` scales that weight, from 0 for uniform attention to 1 for the matches alone, and
+    leaves out the first k keys, on which a head may rest its prior.
     Several heads in a layer are averaged. For a module of your own, see :func:`induction_scores`.
     """
     _check_trained(trained)
@@ -42,15 +44,22 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     tokens = held_out(recipe, trained.seeds[0], count)
     matches = match_map(tokens, recipe.order)
     matched = matches.any(-1)
-    lags, mass = [], []
+    even = np.tri(recipe.length) / np.arange(1, recipe.length + 1)[:, None]
+
+    def among_full_windows(maps: np.ndarray) -> float:
+        return (maps * matches).sum() / (maps * matched[..., None])[..., recipe.order :].sum()
+
+    lags, mass, shares = [], [], []
     for model in trained.model:  # the maps of a whole stack can take gigabytes
         first, *_, last = (maps.mean(-3) for maps in model.trace(tokens).attention)
         lags.append(lag_profile(first, min(LAGS, recipe.length)))
         mass.append((last * matches).sum(-1)[matched].mean())
+        shares.append(among_full_windows(last))
     return {
         "lags": np.array(lags),
         "mass": np.array(mass),
-        "uniform": (matches.sum(-1) / np.arange(1, recipe.length + 1))[matched].mean(),
+        "uniform": (even * matches).sum(-1)[matched].mean(),
+        "focus": 1 - (1 - np.array(shares)) / (1 - among_full_windows(even)),
     }
 
 
