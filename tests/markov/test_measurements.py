@@ -1,4 +1,4 @@
-"""The measurements behind M1 to M12. Their controls are in `controls.py`."""
+"""The measurements behind Part II's claims."""
 
 from dataclasses import replace
 from functools import partial
