@@ -7,7 +7,6 @@ from scipy.stats import ks_2samp
 
 from twoheads.mixtures import Settings, TwoHeadModel, population
 from twoheads.mixtures.explicit import (
-    derivative_error,
     follow_autograd,
     follow_stage_two,
     reduced_twin,
@@ -15,7 +14,7 @@ from twoheads.mixtures.explicit import (
 from twoheads.mixtures.flow.attention import draw_factor, excess_attention, score_matrix
 from twoheads.mixtures.flow.features import features
 from twoheads.mixtures.flow.readout import SPARSE_FROM, ReadoutField
-from twoheads.mixtures.flow.stages import train_both
+from twoheads.mixtures.flow.stages import Network, train_both
 
 
 def random_model(count, width):
@@ -26,7 +25,17 @@ def random_model(count, width):
 
 @pytest.mark.parametrize(("count", "width"), [(2, 1), (3, 5), (3, 12), (3, 200), (5, 19), (5, 21)])
 def test_the_gram_derivative_is_autograds(count, width):
-    assert derivative_error(random_model(count, width)) < 1e-12
+    model, inputs = random_model(count, width), population(count)
+    weights = torch.cat([model.keys, model.queries], dim=-1).detach().numpy()
+    gradients = torch.autograd.grad(model.risk(inputs), [model.keys, model.queries])
+    explicit = weights.swapaxes(1, 2) @ -torch.cat(gradients, dim=-1).numpy()
+    factor = model.gram_factor()
+    network = Network(inputs, model.bias, model.scale, rounding=1e-8)
+    _, velocity = network.velocity(model.readouts.detach().numpy(), factor)
+    reduced = model.scale**2 * factor.swapaxes(1, 2) @ velocity
+    np.testing.assert_allclose(
+        reduced + reduced.swapaxes(1, 2), explicit + explicit.swapaxes(1, 2), rtol=0, atol=1e-13
+    )
 
 
 @pytest.mark.parametrize("width", [3, 30])

@@ -8,12 +8,11 @@ from scipy.integrate import solve_ivp
 from torch import nn
 
 from twoheads.mixtures.flow.run import Flow, staged
-from twoheads.mixtures.flow.stages import Network
 from twoheads.mixtures.model import TwoHeadModel
 from twoheads.mixtures.settings import Settings
-from twoheads.mixtures.task import Array, Population, population
+from twoheads.mixtures.task import Array, Population
 
-__all__ = ["follow_stage_two", "reduced_twin"]
+__all__ = ["both_routes", "follow_stage_two", "reduced_twin"]
 
 
 def follow_autograd(
@@ -59,18 +58,21 @@ def follow_stage_two(model: TwoHeadModel, twin: Flow) -> dict[str, Array]:
     return follow_autograd(model, stage.inputs, [model.keys, model.queries], stage.times)
 
 
-def derivative_error(model: TwoHeadModel) -> float:
-    """The relative difference between dG/dt by autograd on W, and by the Gram factor."""
-    inputs = population(model.keys.shape[-1] // 2)
-    weights = torch.cat([model.keys, model.queries], dim=-1).detach().numpy()
-    gradients = torch.autograd.grad(model.risk(inputs), [model.keys, model.queries])
-    explicit = weights.swapaxes(1, 2) @ -torch.cat(gradients, dim=-1).numpy()
+def both_routes(components: int, width: int, seed: int = 0) -> dict[str, Array]:
+    """How far the scores have moved at each time of stage 2, by autograd and by the Gram flow.
 
-    factor = model.gram_factor()
-    network = Network(inputs, model.bias, model.scale, rounding=1e-8)
-    _, velocity = network.velocity(model.readouts.detach().numpy(), factor)
-    difference = explicit - model.scale**2 * factor.swapaxes(1, 2) @ velocity
-    return float(
-        np.abs(difference + difference.swapaxes(1, 2)).max()
-        / np.abs(explicit + explicit.swapaxes(1, 2)).max()
+    ``difference`` is the largest between the two routes' scores, as a share of the furthest that
+    a score moves, to seven decimals. Nothing is returned if the Gram flow's solver stalls.
+    """
+    model = TwoHeadModel(components, width, seed=seed)
+    twin = reduced_twin(model)
+    if len(twin.stages) < 3:
+        return {}
+    stage, scores = twin.stages[1], follow_stage_two(model, twin)["scores"]
+    difference = (
+        np.abs(scores - stage.scores).max(axis=(1, 2, 3)) / np.abs(scores - scores[0]).max()
     )
+    return {"time": stage.times, "difference": difference.round(7)} | {
+        name: np.sqrt(((path - path[0]) ** 2).sum(axis=(1, 2, 3)))
+        for name, path in (("autograd", scores), ("gram_flow", stage.scores))
+    }

@@ -1,4 +1,4 @@
-"""The margin along a flow: what a readout attains, and how attention moves it in stage 2."""
+"""Runs that follow one question further: the margin, the first move of Δ, and the gap."""
 
 import math
 
@@ -7,12 +7,12 @@ import numpy as np
 from twoheads.errors import check_int
 from twoheads.mixtures.flow.attention import draw_factor
 from twoheads.mixtures.flow.features import features
-from twoheads.mixtures.flow.run import Flow, staged
+from twoheads.mixtures.flow.run import Flow, run_flow, staged
 from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import MAX_COMPONENTS, Array
-from twoheads.mixtures.theory import initial_force
+from twoheads.mixtures.theory import admissibility, gap_terms, initial_force, separation_slope
 
-__all__ = ["planted_margin"]
+__all__ = ["gap_series", "planted_margin", "separation_map"]
 
 #: Where the margin is sampled, as shares of stage 2's duration.
 DIP_FRACTIONS = np.concatenate([[0.0], np.logspace(-6, 0, 37)])
@@ -55,3 +55,32 @@ def planted_margin(components: int, width: int = 10**8) -> tuple[Array, Array]:
     settings = Settings(components, width, 0.1, 0.1, 0, t1, t2, 0.0, LOOSE)
     stage = staged(settings, factor, t2 * DIP_FRACTIONS[:27]).stages[1]
     return stage.times, stage.augmented_margin
+
+
+def separation_map(largest: int = 8, bias: float = 0.1) -> list[dict[str, float]]:
+    """Stage 2 at infinite width, with a row for each K to ``largest`` and each of eight T1.
+
+    The T1 run from 0.4 t* to 3.55 t*. ``separation`` is Δ at the end of the stage, ``slope`` is
+    its mean dΔ/dt over ω² in the first fortieth, and ``formula`` is the closed form of that slope.
+    """
+    rows = []
+    for count in range(2, largest + 1):
+        for t1 in admissibility(count, 1.0, bias).crossing_time * np.arange(0.4, 4, 0.45):
+            flow = run_flow(count, math.inf, bias=bias, t1=t1, t3=0)
+            stage = flow.stages[1]
+            slope = stage.separation[1] / stage.times[1] / flow.settings.scale**2
+            found = {"separation": flow.separation, "slope": slope}
+            rows.append(
+                {"components": count, "t1": t1, "formula": separation_slope(count, bias, t1)}
+                | {name: round(x, 12) + 0.0 for name, x in found.items()}  # round-off becomes 0
+            )
+    return rows
+
+
+def gap_series(components: int, scale: float = 1e-3) -> dict[str, Array]:
+    """The attention gap over ω² during stage 2 at infinite width, and two terms of its series."""
+    flow = run_flow(components, math.inf, scale=scale, t3=0, tolerance=1e-12)
+    times, gap = flow.stages[1].times[1:], flow.stages[1].gap[1:]
+    linear, cubic = gap_terms(components, flow.settings.bias, flow.settings.t1)
+    terms = {"linear_term": linear * times, "cubic_term": cubic * times**3}
+    return {"time": times, "scaled_gap": gap / scale**2} | terms

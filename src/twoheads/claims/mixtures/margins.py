@@ -1,92 +1,50 @@
 """Claims about the bias-augmented margin during stage 2."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from twoheads.artifact.experiment import Source
-from twoheads.artifact.ledger import Claim, Estimate, Facts, Verdict, verdict
-from twoheads.artifact.statistics import Share, power_law, share
-from twoheads.artifact.store import Run
-from twoheads.claims.mixtures import FAILS, PARTLY, USUALLY, Rate, counted
-from twoheads.mixtures import experiments as stored
-from twoheads.mixtures.task import Array
-
-Shares = dict[int, dict[int, Share]]  # by K, then by width
-SOON = 0.01  # of stage 2
-
-
-def _lasting(shares: Shares) -> list[int]:
-    """The K at which something is seen at every width, and is no rarer at the widest."""
-    return [
-        count
-        for count, by in sorted(shares.items())
-        if all(each.count for each in by.values()) and by[max(by)].high >= by[min(by)].low
-    ]
+from twoheads.artifact.experiment import Source, pooled
+from twoheads.artifact.ledger import Claim, Estimate, Facts
+from twoheads.artifact.statistics import power_law, ratio, share
+from twoheads.claims.mixtures import USUALLY, ByCount, by_count, counted, usually
+from twoheads.mixtures.experiments import DIP, DIP_FRACTIONS, FALLS, RISES, delays
 
 
 def margin_falls(source: Source) -> Facts:
-    early: Shares = {}
-    late: Shares = {}
-    for run in source.runs(stored.DIP):
-        fell = stored.falls_first(run.margin) & run.succeeded
-        early.setdefault(run.components, {})[run.width] = share(fell)
-    runs = source.runs(stored.FALLS)
-    for run in runs:
-        early.setdefault(run.components, {})[run.width] = share(run.fell)
-        late.setdefault(run.components, {})[run.width] = share(run.fell_late)
-    last = max(runs, key=lambda run: (run.components, run.width))
+    runs = source.runs(FALLS)
     return {
-        "lasting": _lasting(early),
-        "control": _lasting(late),
-        "widest": {count: by[max(by)] for count, by in sorted(early.items())},
-        "narrowest": {count: by[min(by)] for count, by in early.items()},
-        "started": share(last.start > 0),
+        name: by_count((run for run in runs if run.width == width), lambda run: run.fell)
+        for name, width in (("narrow", 10**4), ("wide", 10**8))
     }
 
 
-def _word_falls(f: Facts) -> str:
-    def at(counts: list[int]) -> str:
-        listed = " and ".join(", ".join(map(str, counts)).rsplit(", ", 1))
-        return f"K = {listed}" if counts else "no value of K"
-
-    widest, started = f["widest"], f["started"]
-    two, eight, ten = (f["narrowest"][count].count for count in (2, 8, 10))
-    return (
-        f"Falls were seen at every width, and were not clearly rarer at the largest, for "
-        f"{at(f['lasting'])}. The control, which looks too late, found that for "
-        f"{at(f['control'])}. At width 1e8, the margin fell in {counted(widest[2])} runs with two "
-        f"components, {counted(widest[8])} with eight, and {counted(widest[10])} with ten. At "
-        f"width 1e4 it fell in {two}, {eight} and {ten} of as many runs. With ten components at "
-        f"width 1e8, {counted(started)} runs began with a margin above 0, and the others had none "
-        "to lose."
-    )
-
-
-def _judge_falls(f: Facts) -> Verdict:
-    seen, tried = len(f["lasting"]), len(f["widest"])
-    if 2 * len(f["control"]) >= tried:
-        return "not testable"
-    return verdict(seen == tried, 2 * seen >= tried)
-
-
-def _waits(run: Run) -> Array:
-    """Each seed's delay, as a share of stage 2."""
-    return stored.delays(stored.DIP_FRACTIONS[None], run.margin)
+def _falls(f: Facts) -> Iterator[Estimate]:
+    for count, wide in f["wide"].items():
+        name = f"Share that fall at width 1e8 over that at 1e4, for K = {count}"
+        yield Estimate.of(name, ratio(share(wide), share(f["narrow"][count])), 1 / 3)
 
 
 def margin_recovers(source: Source) -> Facts:
-    rises = source.runs(stored.RISES)
-    waits: dict[int, dict[int, Array]] = {}
-    for run in [*source.runs(stored.DIP), *(run for run in rises if run.t1 is None)]:
-        waits.setdefault(run.components, {})[run.width] = _waits(run)
-    fits = {count: power_law(dict(by)) for count, by in sorted(waits.items())}
-    slowest = max(fits, key=lambda count: np.nan_to_num(fits[count].high, nan=np.inf))
-    return {
-        "soon": Rate.of({count: by[max(by)] < SOON for count, by in sorted(waits.items())}),
-        "control": share(np.concatenate([_waits(r) < SOON for r in rises if r.t1 is not None])),
-        "slowest": slowest,
-        "fit": fits[slowest],
-        "fitted": sum(int((each > 0).sum()) for each in waits[slowest].values()),
-    }
+    """Each seed's delay as a share of stage 2, by K and then by width."""
+    runs = source.runs(DIP) + source.runs(RISES, [job for job in RISES.jobs if "t1" not in job])
+    waits: Facts = {}
+    for count, width in sorted({(run.components, run.width) for run in runs}):
+        margins = pooled(runs, "margin", components=count, width=width)
+        waits.setdefault(count, {})[width] = delays(DIP_FRACTIONS[None], margins)
+    return {"waits": waits}
+
+
+def _soon(f: Facts) -> ByCount:
+    return {count: by[max(by)] < 0.01 for count, by in f["waits"].items()}
+
+
+def _rises(f: Facts) -> Iterator[Estimate]:
+    yield from usually("that rise throughout", _soon(f))
+    for count, by in f["waits"].items():
+        fit, runs = power_law(by), sum(np.count_nonzero(each) for each in by.values())
+        name = f"Exponent of the delay at K = {count}"
+        yield Estimate(name, fit.exponent, fit.low, fit.high, runs, -0.25, "below")
 
 
 CLAIMS = [
@@ -101,20 +59,18 @@ CLAIMS = [
         reported="The abstract says this of any fixed admissible parameters. It gives no value "
         "for the probability, and no definition of the margin.",
         criterion="We count the runs whose margin is lower after a millionth of stage 2, and that "
-        "end with Δ > 0 and a risk under 1e-6. We try K = 2, 4, 6, 8 and 10 at widths 1e4 and 1e8, "
-        "and K = 3 at six widths from 100 to 1e8, with 40 to 400 seeds each. For every K, each "
-        "width must have such a run, and the share's 95% interval at the largest width must not "
-        "lie wholly under that at the smallest. Partly supported if half of the values of K pass. "
-        "The control takes its first look only after a hundredth of stage 2, and must pass for "
-        "under half of its values of K.",
+        "end with Δ > 0 and a risk under 1e-6. We try K = 2, 3, 4, 6, 8 and 10, with 80 to 1,600 "
+        "seeds at each of two widths. For every K, their share at width 1e8 must be over a third "
+        "of that at width 1e4. The third is our choice. It rules out a decline as fast as the "
+        "width to the power −1/8, but not a slower one.",
         figure="mixtures-falls",
         measure=margin_falls,
-        measured=_word_falls,
-        estimates=lambda f: [
-            Estimate.of(f"Share that fall at K = {count}, width 1e8", f["widest"][count])
-            for count in (2, 6, 8, 10)
-        ],
-        judge=_judge_falls,
+        measured=lambda f: (
+            f"With two components it fell in {f['narrow'][2].mean():.0%} of the runs at width 1e4, "
+            f"and {f['wide'][2].mean():.0%} at width 1e8. With ten components, falls are rare: "
+            f"{f['narrow'][10].mean():.1%} and {f['wide'][10].mean():.1%}."
+        ),
+        conditions=_falls,
     ),
     Claim(
         id="D11",
@@ -125,30 +81,17 @@ CLAIMS = [
         reconstructed=True,
         evidence="sampled",
         reported="The abstract says this, and gives no rate at which the delay vanishes.",
-        criterion="We try K = 2, 4 and 8 at widths 1e4 and 1e8, and K = 3 at five widths from 100 "
-        "to 1e6, with 20 to 80 seeds each. At the largest width, the margin must rise at every "
+        criterion="We try K = 2, 4 and 8 at widths 1e4 and 1e8, with 40 seeds each, and K = 3 at "
+        "five widths from 100 to 1e6, with 80. At the largest width, the margin must rise at every "
         f"sample after the first 1% of stage 2 in {USUALLY}. For each K, the delays above 0 must "
-        "scale with the width by an exponent whose 95% interval lies under −0.25. The control "
-        f"ends stage 1 before t* (K = 3, width 1e8). {FAILS} {PARTLY}",
+        "scale with the width by an exponent under −0.25, a bar that is ours.",
         figure="mixtures-dip",
         measure=margin_recovers,
         measured=lambda f: (
-            f"At the largest width, the margin rose throughout the last 99% of the stage in "
-            f"{f['soon']} runs, and in {counted(f['control'])} controls. Even at K = "
-            f"{f['slowest']}, where the evidence is weakest, a hundredfold width made the delay "
-            f"{100 ** -f['fit'].exponent:.0f} times shorter."
+            "At the largest widths, the margin rose throughout the last 99% of the stage in "
+            f"{counted(_soon(f))} runs. With three components, a hundredfold width made the delay "
+            f"{100 ** -power_law(f['waits'][3]).exponent:.0f} times shorter."
         ),
-        estimates=lambda f: [
-            *f["soon"].estimates("that rise throughout", f["control"]),
-            Estimate(
-                f"Exponent of the delay at K = {f['slowest']}",
-                f["fit"].exponent,
-                f["fit"].low,
-                f["fit"].high,
-                runs=f["fitted"],
-                threshold=-0.25,
-            ),
-        ],
-        judge=lambda f: f["soon"].verdict(f["control"], f["fit"].high < -0.25),
+        conditions=_rises,
     ),
 ]

@@ -1,13 +1,13 @@
 """The stored runs of Part III. Each job is one setting, over consecutive seeds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from twoheads.artifact.experiment import Change, Column, Experiment, grid
-from twoheads.artifact.store import Run
+from twoheads.artifact.store import Parameters, Run
 from twoheads.mixtures.experiments.functions import (
     LATE_TIMES,
     early_margin,
@@ -37,9 +37,20 @@ __all__ = [
     "SEPARATION",
     "SMALL_SCALE",
     "TOGETHER",
+    "blocks",
     "delays",
     "falls_first",
 ]
+
+
+def blocks(seeds: int, size: int, **axes: Sequence[Any]) -> list[Parameters]:
+    """Jobs of at most ``size`` seeds, which give each combination of the values ``seeds`` in all.
+
+    >>> blocks(15, 10, components=[2])
+    [{'components': 2, 'seed': 0, 'seeds': 10}, {'components': 2, 'seed': 10, 'seeds': 5}]
+    """
+    jobs = grid(**axes, seed=range(0, seeds, size))
+    return [job | {"seeds": min(size, seeds - job["seed"])} for job in jobs]
 
 
 def falls_first(margins: Array) -> Array:
@@ -93,11 +104,15 @@ _TOLERANCE = 1e-4
 _SMALL = [{"components": 2, "width": 64, "seeds": 1}]
 _BRIEF = {"components": 2, "width": 64, "duration": 100.0, "seeds": 1}
 
+# To show a share above 80%, 20 seeds allow no failure and 40 allow three. No pilot of COMPONENTS
+# (360 runs), END_GAME (240) or RISES (540) failed, and one of ONE_WIDTH's 180 draws did.
+# With 40 seeds at each K, the power is over 99% even if one run in a hundred fails.
+
 #: All three stages, for each K.
 COMPONENTS = Experiment(
     "mixtures-components",
     three_stages,
-    grid(seed=[0, 10], components=[2, 3, 4, 5, 8, 16]),
+    blocks(40, 10, components=[2, 3, 4, 5, 8, 16]),
     _SMALL,
     tolerance=_TOLERANCE,
     columns=_STAGES,
@@ -150,6 +165,8 @@ TOGETHER = Experiment(
     [
         *grid(components=[2, 3, 5]),
         {"components": 2, "seed": 5, "seeds": 35},
+        # All 120 pilots kept the order. Above 90%, 40 seeds allow no failure and 80 allow two.
+        {"components": 2, "seed": 40, "seeds": 40},
         {"components": 2, "scale": 3.0, "duration": 100.0},
     ],
     [_BRIEF],
@@ -182,7 +199,7 @@ FAILURES = Experiment(
 END_GAME = Experiment(
     "mixtures-end-game",
     end_game,
-    grid(components=[2, 3, 5, 8]),
+    blocks(40, 20, components=[2, 3, 5, 8]),
     _SMALL,
     tolerance=_TOLERANCE,
     columns={
@@ -199,7 +216,7 @@ ONE_WIDTH = Experiment(
     "mixtures-one-width",
     one_width,
     [
-        *grid(components=[2, 3, 5], scale=[1e-1, 1e-3, 1e-6]),
+        *blocks(40, 20, components=[2, 3, 5], scale=[1e-1, 1e-3, 1e-6]),
         {"components": 3, "scale": 1e-3, "t2": 0.6, "seeds": 8},
     ],
     [_SMALL[0] | {"scale": 1e-2}, _SMALL[0] | {"scale": 1e-2, "t2": 20.0}],
@@ -216,12 +233,13 @@ ONE_WIDTH = Experiment(
 FALLS = Experiment(
     "mixtures-falls",
     first_move,
+    # In pilots, a fall came in 45% of the runs up to K = 4, 30% at 6, 9% at 8 and 2% at 10.
+    # Thirty falls at each width show a ratio of 1 to be above 1/3, with a power of 99%.
     [
-        *grid(components=[2, 4], width=[10**4, 10**8]),
-        {"components": 3, "width": 10**8},
-        *grid(components=[6], width=[10**4, 10**8], seeds=[80]),
-        *grid(components=[8], width=[10**4, 10**8], seeds=[120]),
-        *grid(components=[10], width=[10**4, 10**8], seeds=[400]),
+        *blocks(80, 40, components=[2, 3, 4], width=[10**4, 10**8]),
+        *blocks(160, 80, components=[6], width=[10**4, 10**8]),
+        *blocks(400, 120, components=[8], width=[10**4, 10**8]),
+        *blocks(1600, 400, components=[10], width=[10**4, 10**8]),
     ],
     [{"components": 2, "width": 10**4, "seed": 500, "seeds": 3}],
     tolerance=_TOLERANCE,
@@ -237,7 +255,7 @@ RISES = Experiment(
     margin_path,
     [
         *grid(components=[2, 4], width=[10**4, 10**8], seeds=[40]),
-        *grid(components=[8], width=[10**4, 10**8]),
+        *blocks(40, 20, components=[8], width=[10**4, 10**8]),
         {"components": 3, "width": 10**8, "t1": 0.15, "seeds": 40},
     ],
     [_SMALL[0], _SMALL[0] | {"t1": 0.1}],

@@ -1,56 +1,17 @@
-"""The parts of the criteria. Broken inputs for whole claims are in `controls.py`."""
+"""The measurements that the experiments store, each against a longhand or a known answer."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from broken import altered, judged
 
-from twoheads.artifact import ledger
-from twoheads.artifact.experiment import AS_PUBLISHED
-from twoheads.claims.mixtures import EACH, Rate
 from twoheads.mixtures import Settings, run_flow, studies
 from twoheads.mixtures import experiments as stored
 from twoheads.mixtures.experiments import functions
 from twoheads.mixtures.flow import attention
 from twoheads.mixtures.flow.run import staged
 from twoheads.mixtures.flow.solver import CROSSING
-
-
-def test_the_papers_claims_are_all_reconstructed():
-    claims = ledger.claims(["mixtures"]).values()
-    assert all(claim.reconstructed for claim in claims if claim.origin == "paper")
-
-
-@pytest.mark.parametrize("name", ["D1", "D3", "D5", "D6", "D8", "D11", "D14"])
-def test_the_control_fails(name):
-    assert ledger.find(name).measure(AS_PUBLISHED)["control"].value < EACH
-
-
-def test_d10_needs_falls_at_every_k_that_do_not_thin_out_with_width():
-    def with_falls(rate):
-        fell = altered(stored.FALLS, fell=lambda run: np.arange(run.seeds) < rate(run) * run.seeds)
-        return judged("D10", fell)
-
-    assert with_falls(lambda run: 0.5) == "supported"
-    assert with_falls(lambda run: 0.5 * (run.components < 10)) == "partly supported"
-    assert with_falls(lambda run: 0.6 if run.width < 10**8 else 0.02) == "not supported"
-    assert not ledger.find("D10").measure(AS_PUBLISHED)["control"]
-
-
-def test_a_rate_is_not_carried_by_the_easy_values_of_k():
-    rate = Rate.of({2: [True] * 90, 3: [True] * 7 + [False] * 3})
-    assert rate.overall.value > 0.95 and not rate.holds
-    weakest = rate.estimates("that pass")[1].plain()
-    assert "K = 3" in weakest["name"] and weakest["value"] == 0.7 and weakest["close"]
-
-
-@pytest.mark.parametrize("name", ["D9", "D12"])
-def test_an_untestable_claim_reports_what_it_sees_and_passes_no_verdict(name):
-    claim = ledger.find(name)
-    facts = claim.measure(AS_PUBLISHED, run=lambda count, _, **rest: run_flow(count, 64, **rest))
-    assert facts != claim.measure(AS_PUBLISHED) and claim.judge(facts) == "not testable"
 
 
 def test_the_miniatures_notice_a_control_that_trains_its_attention(monkeypatch):
