@@ -23,6 +23,7 @@ def test_the_command_repeats_a_stored_run_within_2_gb():
         assert os.wait4(process.pid, 0)[2].ru_maxrss < 2e6  # in kB
     assert found["revision"] == run.revision
     assert found["gap_fraction"] == pytest.approx(np.median(run["gap_fractions"]), rel=1e-3)
+    assert found["interval"] == pytest.approx(np.median(run["intervals"], 0), rel=1e-3)
     for head in found["heads"]:
         stored = run["mass"][:, head["layer"], head["head"]].mean()
         assert head["mass"] == pytest.approx(stored, abs=1e-3)

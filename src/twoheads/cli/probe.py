@@ -1,15 +1,12 @@
 """``twoheads probe``: a pretrained model on Markov chains."""
 
-import io
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from twoheads.artifact._figures.export import check_picture, write_picture
 from twoheads.cli.output import emit_json, notice, say
-from twoheads.errors import InputError
-
-PICTURES = (".png", ".svg", ".pdf")
 
 
 def command(
@@ -21,7 +18,7 @@ def command(
     pool: Annotated[
         str, typer.Option(help="What they are drawn from: single 'characters', or 'any' token.")
     ] = "characters",
-    sequences: Annotated[int, typer.Option(help="The sequences, the same in each alphabet.")] = 16,
+    sequences: Annotated[int, typer.Option(help="The number of chains in each alphabet.")] = 96,
     seed: Annotated[int, typer.Option(help="Picks the sequences and the alphabets.")] = 0,
     revision: Annotated[str, typer.Option(help="The model's branch, tag or commit.")] = "main",
     plot: Annotated[
@@ -30,45 +27,35 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a pretrained language model, and look for its induction heads."""
-    if plot and plot.suffix.lower() not in PICTURES:
-        raise InputError(f"--plot takes a file that ends in {', '.join(PICTURES)}, not {plot}.")
+    if plot:
+        check_picture(plot)
 
     from twoheads.markov import probe
 
-    options = {"alphabets": alphabets, "sequences": sequences, "seed": seed}
-    found = probe(
-        model, order, symbols, length, pool=pool, revision=revision, progress=True, **options
-    )
-    rows = zip(
-        found.alphabets, found.gap_fractions, found.tempered, found.temperatures, strict=True
-    )
+    task: dict[str, Any] = {"order": order, "symbols": symbols, "length": length}
+    task |= {"pool": pool, "sequences": sequences, "seed": seed}
+    found = probe(model, alphabets=alphabets, revision=revision, **task)
     if as_json:
-        keys = ("tokens", "gap_fraction", "tempered", "temperature")
+        keys = "tokens", "gap_fraction", "interval", "tempered", "temperature"
+        names = "alphabets", "gap_fractions", "intervals", "tempered", "temperatures"
+        rows = zip(*(getattr(found, name).tolist() for name in names), strict=True)
         emit_json(
-            {"model": model, "revision": found.revision, "gap_fraction": found.gap_fraction}
-            | {"order": order, "symbols": symbols, "length": length}
-            | {
-                "alphabets": [
-                    dict(zip(keys, (x.tolist() for x in row), strict=True)) for row in rows
-                ]
-            }
+            {"model": model, "revision": found.revision, **task, "chains": alphabets * sequences}
+            | {name: getattr(found, name) for name in ("gap_fraction", "interval", "uniform")}
+            | {"alphabets": [dict(zip(keys, row, strict=True)) for row in rows]}
             | {"heads": found.heads}
         )
     else:
         say(model + (f", revision {found.revision}" if found.revision else ""))
         say(f"Order {order}, {symbols} symbols, length {length}: {found.summary}.")
-        say(f"0 is optimal, and 1 is counting with order {order - 1}.\n\nhead    mass  selectivity")
+        say(f"That is the median of {alphabets} alphabets, with {sequences} chains in each.")
+        say(f"0 is optimal, and 1 is counting with order {order - 1}.\n")
+        say("head    mass  selectivity" if found.heads else "The model has no attention heads.")
         for head in found.heads[:10]:
-            say("{name:<6}  {mass:.2f}  {selectivity:.2f}".format(**head, name=_name(head)))
+            name = f"{head['layer']}.{head['head']}"
+            say(f"{name:<6}  {head['mass']:.2f}  {head['selectivity']:.2f}")
     if plot:
-        from twoheads.artifact.outputs import write_atomically
         from twoheads.markov.language_models.plots import draw_probe
 
-        picture = io.BytesIO()
-        draw_probe(found).savefig(picture, format=plot.suffix[1:].lower(), dpi=200)
-        write_atomically(plot, picture.getvalue())
+        write_picture(draw_probe(found), plot)
         notice(f"The picture is in {plot}.")
-
-
-def _name(head: dict[str, float]) -> str:
-    return f"{head['layer']}.{head['head']}"

@@ -88,12 +88,17 @@ def score(log_law: np.ndarray, tokens: np.ndarray, order: int) -> Score:
     return _summarise(*_measure(log_law, tokens, order)[:2])
 
 
-def _summarise(excess: np.ndarray, gaps: np.ndarray) -> Score:
-    if not gaps.any():
+def check_gap(gap: float, length: int) -> None:
+    """Refuse a task on which order k − 1 is as good as order k."""
+    if not gap:
         raise InputError(
-            f"Contexts this long never repeat in {excess.shape[1]} symbols, so there is no gap to "
+            f"Contexts this long never repeat in {length} symbols, so there is no gap to "
             "the order below. Lower the order, or raise the length."
         )
+
+
+def _summarise(excess: np.ndarray, gaps: np.ndarray) -> Score:
+    check_gap(gaps.sum(), excess.shape[1])
     fraction = low = high = float(excess.mean() / gaps.mean())
 
     def ratio(above: np.ndarray, below: np.ndarray, axis: int) -> np.ndarray:

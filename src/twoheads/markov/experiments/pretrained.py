@@ -1,6 +1,6 @@
 """Stored runs on two pretrained models. Only recomputing them downloads anything."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Annotated, Any
 
@@ -13,9 +13,11 @@ from twoheads.artifact.parameters import Parameter, Seed, Seeds
 from twoheads.artifact.store import Arrays, Run
 from twoheads.errors import InputError, check_int
 from twoheads.markov.experiments.functions import Order, Symbols
-from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel
-from twoheads.markov.language_models.probing import MAX_LENGTH, draw_alphabets, measure, reliance
-from twoheads.markov.scoring import held_out_set, score
+from twoheads.markov.language_models.estimating import Yardstick
+from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel, Maps
+from twoheads.markov.language_models.probing import MAX_LENGTH, check_size, draw_alphabets, survey
+from twoheads.markov.scoring import held_out_set
+from twoheads.markov.task.counting import laplace
 from twoheads.markov.training.recipe import Recipe
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
@@ -28,7 +30,7 @@ GROUPS = {"17.3 to 17.5": [(17, 3), (17, 4), (17, 5)], "18.6": [(18, 6)]}  # hea
 Model = Annotated[str, Parameter("a pretrained model's name, which is downloaded, or its folder")]
 Revision = Annotated[str, Parameter("its commit; for the book's two models, by default the book's")]
 Length = Annotated[int, Parameter("the length of each sequence", 3, MAX_LENGTH)]
-Sequences = Annotated[int, Parameter("test sequences", 2, 512)]
+Sequences = Annotated[int, Parameter("chains in each alphabet", 2, 512)]
 Groups = Annotated[dict, Parameter("for each name, [layer, head] pairs to remove, in one layer")]
 
 
@@ -42,10 +44,10 @@ class _StandIn:
         self.pools = dict.fromkeys(POOLS, np.arange(6))
 
     @torch.no_grad()
-    def __call__(self, sequences: np.ndarray, alphabet: np.ndarray) -> tuple[Tensor, Tensor]:
+    def __call__(self, sequences: np.ndarray, alphabet: np.ndarray) -> tuple[Tensor, Maps]:
         maps: list[Tensor] = []
         logits = self.model(torch.from_numpy(alphabet[sequences]), maps)
-        return 100 * logits[..., alphabet], torch.stack(maps, 1)
+        return 100 * logits[..., alphabet], dict(enumerate(maps))
 
     @contextmanager
     def without(self, heads: Iterable[Head]) -> Iterator[None]:
@@ -68,16 +70,25 @@ def _survey(
     symbols: Symbols = 2,
     length: Length = 64,
     pool: Annotated[str, Parameter("the tokens that may be symbols", choices=POOLS)] = "characters",
-    alphabets: Annotated[int, Parameter("how many choices of such tokens", 1, 1000)] = 10,
-    sequences: Sequences = 12,
+    alphabets: Annotated[int, Parameter("how many choices of such tokens", 1, 1000)] = 8,
+    sequences: Sequences = 96,
     seed: Seed = 0,
 ) -> Arrays:
-    """The arrays of :func:`.probe`."""
+    """The arrays of :func:`.probe`. A head that a hybrid lacks has 0 in place of NaN."""
     read = _open(model, revision, length)
-    tokens = held_out_set(order, symbols, length, seed, sequences)
     drawn = draw_alphabets(read.pools[pool], symbols, alphabets, seed)
-    found = [measure(read, tokens, alphabet, order) for alphabet in drawn]
-    return {"alphabets": drawn} | {k: np.array([each[k] for each in found]) for k in found[0]}
+    found = survey(read, drawn, order, length, sequences, seed)
+    return found | {name: np.nan_to_num(found[name]) for name in ("mass", "selectivity")}
+
+
+def reliance(logits: np.ndarray, tokens: np.ndarray, order: int) -> float:
+    """The weight of order k, when binary log-odds are regressed on Laplace's of orders 0 to k.
+
+    The present symbol and a constant are regressors too.
+    """
+    counters = [np.diff(np.log(laplace(tokens, k))) for k in range(order + 1)]
+    columns = np.stack([x.ravel() for x in (np.ones_like(tokens), tokens, *counters)], axis=1)
+    return float(np.linalg.lstsq(columns, np.diff(logits).ravel())[0][-1])
 
 
 def _ablate(
@@ -97,6 +108,7 @@ def _ablate(
     """
     read, found = _open(model, revision, length), dict[str, list[Any]]()
     for number in range(seed, seed + seeds):
+        yardstick = Yardstick(order, 2, length, number)
         tokens = held_out_set(order, 2, length, number, sequences)
         (alphabet,) = draw_alphabets(read.pools["characters"], 2, 1, number)
         rng, removed = np.random.default_rng([number, 4]), dict[str, list[Head]](intact=[])
@@ -106,14 +118,14 @@ def _ablate(
             removed |= {name: heads, f"{name}, random": [(layer, head) for head in others]}
         for name, heads in removed.items():
             with read.without(heads):
-                logits = read(tokens, alphabet)[0].double()
-            gap = score(logits.log_softmax(-1).numpy(), tokens, order).gap_fraction
-            found.setdefault(name, []).append([reliance(logits.numpy(), tokens, order), gap])
+                logits = read(tokens, alphabet)[0].double().numpy()
+            gap = yardstick.score(logits, tokens)[0]
+            found.setdefault(name, []).append([reliance(logits, tokens, order), gap])
     return {name: np.array(rows) for name, rows in found.items()}
 
 
 def _check(setting: dict[str, Any]) -> None:
-    check_int("length", setting["length"], setting["order"] + 2, MAX_LENGTH)
+    check_size(setting["order"], setting.get("symbols", 2), setting["length"], setting["sequences"])
     for name, heads in setting.get("groups", {}).items():
         pairs = isinstance(heads, list | tuple) and all(
             isinstance(pair, list | tuple) and len(pair) == 2 for pair in heads
@@ -133,27 +145,39 @@ def _groups(run: Run) -> dict[str, np.ndarray]:
     return {f"{name} ({group})": run[group][:, i] for group in run for i, name in measures}
 
 
+def _leader(name: str) -> Callable[[Run], float]:
+    """A score of the head of most mass, or NaN for a model with no attention."""
+    return lambda r: r[name].mean(0).flat[r["mass"].mean(0).argmax()] if r[name].size else np.nan
+
+
 _MODELS = {name: {"model": name, "revision": revision} for name, revision in REVISIONS.items()}
+_FRESH = {name: job | {"seed": 100} for name, job in _MODELS.items()}  # a seed of no pilot
 _TINY = {"model": "stand-in", "order": 1, "length": 8, "sequences": 4}
 #: The probe of GPT-2 and of SmolLM2, over many alphabets.
 PRETRAINED = Experiment(
     name="markov-pretrained",
     run=_survey,
+    # Alphabets are chosen for a power of 95%. In pilots, M26's log ratio of the two pools was 0.9
+    # with a deviation of 0.5. M24's heads led their bars by 1.6 deviations or more, but GPT-2's at
+    # order 3 by only 0.6 (0.68 against 0.65). None of 18 alphabets failed M23's bar.
     jobs=[
-        *(each | job for each in _MODELS.values() for job in grid(pool=POOLS)),
-        *(each | job for each in _MODELS.values() for job in grid(order=[2, 3], alphabets=[8])),
-        _MODELS[GPT2] | {"symbols": 16, "pool": "any", "alphabets": 6, "sequences": 6},
+        *(each | job for each in _FRESH.values() for job in grid(pool=POOLS, sequences=[32])),
+        *(each | {"order": 2, "sequences": 16} for each in _FRESH.values()),
+        _FRESH[GPT2] | {"order": 3, "alphabets": 64, "sequences": 4},
+        _FRESH[SMOL] | {"order": 3, "alphabets": 16, "sequences": 4},
+        _FRESH[GPT2] | {"symbols": 16, "pool": "any", "alphabets": 16, "sequences": 6},
     ],
-    miniatures=[_TINY | {"alphabets": 2}],
+    miniatures=[_TINY | {"alphabets": 2, "sequences": 32}],
     tolerance=1e-4,  # a temperature is the minimum of a flat function
     columns={
         "gap_fraction": Column("the median over alphabets", lambda r: np.median(r.gap_fractions)),
         "tempered": Column("the same at a fitted temperature", lambda r: np.median(r.tempered)),
         "temperature": Column("its median", lambda run: np.median(run["temperatures"])),
-        "mass": Column("the greatest of any head", lambda run: run["mass"].mean(0).max()),
-        "selectivity": Column(
-            "of that head", lambda r: r["selectivity"].mean(0).flat[r["mass"].mean(0).argmax()]
-        ),
+        "mass": Column("the greatest of any head", _leader("mass")),
+        "selectivity": Column("of that head", _leader("selectivity")),
+        "low": Column("the gap fraction's 95% interval", lambda r: np.median(r.intervals[:, 0])),
+        "high": Column("its other end", lambda r: np.median(r.intervals[:, 1])),
+        "uniform": Column("the gap fraction of a uniform guess"),
     },
     check=_check,
     implied=_revision,

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -16,12 +17,15 @@ from twoheads.errors import InputError, RunError
 
 POOLS = ("characters", "any")  # the tokens that may stand for a symbol
 Head = tuple[int, int]  # a layer and a head in it, both counted from 0
+Maps = dict[int, Tensor]  # [batch, head, query, key] for each layer that has attention
 PROJECTIONS = ("attn.c_proj", "attn.o_proj")  # what reads a layer's heads in GPT-2, and in Llama
+LAYER = re.compile(r"(?:[^.\d][^.]*\.)+(\d+)")  # a module's name, such as model.layers.3
+BYTE = re.compile("<0x[0-9A-F]{2}>")  # a fallback token, which text almost never produces
 
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
-    """Quiet the library, and give its failures one line."""
+    """Quiet the library, keep it to the model's own files, and give its failures one line."""
     from huggingface_hub import errors
     from huggingface_hub import logging as hub
     from transformers.utils import logging
@@ -32,14 +36,20 @@ def _loading(name: str) -> Iterator[None]:
         library.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
+        # Some architectures fetch compiled kernels as they are imported, whatever the settings.
+        with (
+            patch("transformers.integrations.hub_kernels.is_kernels_available", lambda: False),
+            patch("transformers.utils.import_utils.is_kernels_available", lambda: False),
+            patch("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True),
+        ):
+            yield
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each file of a model has a parser with errors of its own
-        cause, words = error.__cause__ or error.__context__, " ".join(str(error).split())
-        if isinstance(cause, errors.RepositoryNotFoundError | errors.HFValidationError):
+        words = " ".join(str(error).split())
+        if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
             raise InputError(f"{name} is neither a folder nor a model that you can get.") from error
-        if isinstance(cause, errors.LocalEntryNotFoundError):
+        if isinstance(error, errors.LocalEntryNotFoundError):
             raise RunError(
                 f"{name} is not downloaded yet, and Hugging Face did not serve it. Check the name "
                 "and the network, or give a folder."
@@ -68,16 +78,20 @@ class LanguageModel:
         import transformers
 
         self.name, folder = os.fspath(model), Path(model).expanduser()
-        if folder.exists() and not (folder / "config.json").is_file():
-            raise InputError(f"{self.name} is not a model's folder, which holds a config.json.")
-        where = str(folder) if folder.exists() else self.name
-        safely: dict[str, Any] = {"trust_remote_code": False, "revision": revision}
+        safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         with _loading(self.name):
-            config = transformers.AutoConfig.from_pretrained(where, **safely)
+            self.revision = None
+            if not folder.exists():
+                folder = _fetch(self.name, revision, "*.json", "*.txt", "*.model")
+                self.revision = folder.name
+            if not (folder / "config.json").is_file():
+                raise InputError(f"{self.name} is not a model's folder, which holds a config.json.")
+            config = transformers.AutoConfig.from_pretrained(folder, **safely)
             if getattr(config, "quantization_config", None):
                 raise InputError(f"{self.name} is quantised, and loading that can fetch code.")
-            self.revision: str | None = None if folder.exists() else _commit(where, revision)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(where, **safely)
+            if not [*folder.glob("tokenizer*"), *folder.glob("vocab*")]:
+                raise InputError(f"{self.name} has no tokenizer. Save one beside the model.")
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
             starts = (tokenizer.bos_token_id, tokenizer.eos_token_id)
             self.start = [token for token in starts if token is not None][:1]
             context = getattr(config.get_text_config(), "max_position_embeddings", None)
@@ -86,22 +100,30 @@ class LanguageModel:
                     f"{self.name} has room for {context - len(self.start):,} symbols, "
                     f"and the length is {length:,}."
                 )
+            if self.revision:
+                _fetch(self.name, self.revision, "*.safetensors")
             loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                where,
+                folder,
                 config=config,
                 use_safetensors=True,
                 dtype=torch.float32,
                 attn_implementation="eager",  # the only one that returns its weights
                 experts_implementation="eager",  # others can fetch code
+                use_kernels=False,  # by default, layers are swapped for code from the Hub
+                ignore_mismatched_sizes=True,  # they are named below
                 output_loading_info=True,
                 **safely,
             )
         self.model, found = loaded
-        if missing := sorted(found["missing_keys"]):
+        if missing := sorted([*found["missing_keys"], *(k for k, *_ in found["mismatched_keys"])]):
             raise InputError(f"{self.name} lacks weights of a causal model, such as {missing[0]}.")
         self.readout = self.model.eval().get_output_embeddings()
         special = [*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder]
         every = np.setdiff1d(range(min(len(tokenizer), len(self.readout.weight))), special)
+        names = tokenizer.convert_ids_to_tokens(every.tolist())
+        every = every[[not BYTE.fullmatch(str(name)) for name in names]]
+        if not every.size:
+            raise InputError(f"{self.name} has no tokenizer's vocabulary, such as tokenizer.json.")
         texts = tokenizer.batch_decode(every[:, None].tolist())
         short = [bool(re.fullmatch(" ?[0-9A-Za-z]", text)) for text in texts]
         self.pools = {"characters": every[short], "any": every}
@@ -111,8 +133,8 @@ class LanguageModel:
         return self.model.config.num_attention_heads
 
     @torch.no_grad()
-    def __call__(self, sequences: np.ndarray, alphabet: np.ndarray) -> tuple[Tensor, Tensor]:
-        """Logits [batch, position, symbol] and attention [batch, layer, head, query, key]."""
+    def __call__(self, sequences: np.ndarray, alphabet: np.ndarray) -> tuple[Tensor, Maps]:
+        """The logits ``[batch, position, symbol]``, and the attention."""
         # A third of GPT-2's work would go into the logits of tokens that stand for no symbol.
         rows = {name: p[alphabet] for name, p in self.readout.named_parameters()}
         readout = nn.Linear(1, 1, bias="bias" in rows, device="meta")
@@ -120,14 +142,16 @@ class LanguageModel:
             setattr(readout, name, nn.Parameter(p))
         self.model.set_output_embeddings(readout)
         ids = torch.tensor([self.start + row for row in alphabet[sequences].tolist()])
-        output, skip = self.model(ids, output_attentions=True, use_cache=False), len(self.start)
-        maps = getattr(output, "attentions", None)
-        if not maps or len({getattr(each, "shape", None) for each in maps}) > 1:
-            raise InputError(f"{self.name} does not show the same heads in every layer.")
-        attention = torch.stack(maps, 1)
-        if attention.triu(1).max() > 1e-6:
-            raise InputError(f"{self.name} reads the future; give a causal language model.")
-        return output.logits[:, skip:], attention[..., skip:, skip:]
+        with _layers(self.model) as layers:
+            output = self.model(ids, output_attentions=True, use_cache=False)
+        skip, maps = len(self.start), {}
+        for place, each in enumerate(getattr(output, "attentions", None) or ()):
+            # A recurrent layer may put its state here, or nothing.
+            if getattr(each, "shape", ())[2:] == 2 * ids.shape[1:]:
+                if each.triu(1).max() > 1e-6:
+                    raise InputError(f"{self.name} reads the future; give a causal language model.")
+                maps[layers.get(id(each), place)] = each[..., skip:, skip:]
+        return output.logits[:, skip:], maps
 
     @contextmanager
     def without(self, heads: Iterable[Head]) -> Iterator[None]:
@@ -145,8 +169,27 @@ class LanguageModel:
             yield
 
 
-def _commit(name: str, revision: str) -> str:
-    """The commit that a revision stands for, which names the folder of its downloaded files."""
-    from transformers.utils import cached_file
+@contextmanager
+def _layers(model: nn.Module) -> Iterator[dict[int, int]]:
+    """The layer that returned each tensor, by its ``id``. A hybrid's list of maps has no gaps."""
+    entered, layers = [0], {}
 
-    return Path(str(cached_file(name, "config.json", revision=revision))).parent.name
+    def note(_: nn.Module, inputs: object, outputs: object) -> None:
+        if isinstance(outputs, tuple):
+            layers.update(dict.fromkeys(map(id, outputs), entered[-1]))
+
+    with ExitStack() as hooks:
+        for name, module in model.named_modules():
+            hooks.enter_context(module.register_forward_hook(note))
+            if found := LAYER.fullmatch(name):
+                enter = lambda *_, n=int(found[1]): entered.append(n)  # noqa: E731
+                hooks.enter_context(module.register_forward_pre_hook(enter))
+        yield layers
+
+
+def _fetch(name: str, revision: str, *patterns: str) -> Path:
+    """The folder, named for its commit, into which these files of a model are downloaded."""
+    from huggingface_hub import snapshot_download
+
+    files: Any = {"allow_patterns": [*patterns], "ignore_patterns": ["*/*", "consolidated*"]}
+    return Path(snapshot_download(name, revision=revision, **files))

@@ -2,30 +2,28 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
-from torch import Tensor
 
-from twoheads.errors import InputError, check_int, check_name
+from twoheads.errors import InputError, check_int, check_name, parameter
 from twoheads.foreign import checked
 from twoheads.markov.inspection.heads import from_sums, head_sums
+from twoheads.markov.language_models.estimating import Yardstick, temper
 from twoheads.markov.language_models.loading import POOLS, LanguageModel
-from twoheads.markov.scoring import excesses, held_out_set, score
-from twoheads.markov.task.counting import laplace
+from twoheads.markov.scoring import check_task, held_out_set
 from twoheads.progress import progress_bar
 from twoheads.tables import Table, Tabular
 
 MAX_LENGTH = 1024
+MAX_LOGITS = 2**24  # in one alphabet
 AT_ONCE = 2**15  # entries of one head's attention in a call, which bounds the memory
-Reader = Callable[[np.ndarray, np.ndarray], tuple[Tensor, Tensor]]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Probe(Tabular):
-    """What a language model does on the same chains in several alphabets.
+    """What a language model does in several alphabets, each with chains of its own.
 
     Attributes:
         model: Its name or folder.
@@ -36,7 +34,10 @@ class Probe(Tabular):
             sequences is scored with the temperature that is best for the other half.
         temperatures: The geometric mean of those two. Above 1, the model was overconfident.
         mass: Each head's mass, ``[alphabet, layer, head]``; see :class:`InductionScores`.
+            It is NaN where a layer has no such head, and ends at the last layer with attention.
         selectivity: Each head's selectivity, in the same form.
+        intervals: Each gap fraction's 95% interval over the choice of chains, ``[alphabet, end]``.
+        uniform: The gap fraction of a uniform guess.
     """
 
     model: str
@@ -47,11 +48,19 @@ class Probe(Tabular):
     temperatures: np.ndarray
     mass: np.ndarray
     selectivity: np.ndarray
+    intervals: np.ndarray = field(default_factory=lambda: np.full((1, 2), np.nan))
+    uniform: float = np.nan
 
     @property
     def gap_fraction(self) -> float:
         """The median over the alphabets."""
         return float(np.median(self.gap_fractions))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Its interval in these alphabets: the medians of their intervals' ends."""
+        low, high = np.median(self.intervals, 0).tolist()
+        return low, high
 
     @property
     def heads(self) -> list[dict[str, float]]:
@@ -60,16 +69,19 @@ class Probe(Tabular):
         found = [
             {"layer": i, "head": j, "mass": float(m), "selectivity": float(selectivity[i, j])}
             for (i, j), m in np.ndenumerate(mass)
+            if not np.isnan(m)
         ]
         return sorted(found, key=lambda head: -head["mass"])
 
     @property
     def summary(self) -> str:
         """The scores in words, as medians over the alphabets."""
+        low, high = self.interval
         return (
-            f"gap fraction {self.gap_fraction:.2f}, from {self.gap_fractions.min():.2f} to "
-            f"{self.gap_fractions.max():.2f} by alphabet; {np.median(self.tempered):.2f} at a "
-            f"temperature of {np.median(self.temperatures):.2f}"
+            f"gap fraction {self.gap_fraction:.2f} (95% interval {low:.2f} to {high:.2f} in these "
+            f"alphabets), from {self.gap_fractions.min():.2f} to {self.gap_fractions.max():.2f} by "
+            f"alphabet; {np.median(self.tempered):.2f} at a temperature of "
+            f"{np.median(self.temperatures):.2f}; a uniform guess has {self.uniform:.2f}"
         )
 
     def __repr__(self) -> str:
@@ -83,30 +95,15 @@ class Probe(Tabular):
         return Table(rows, ("Head", "Mass", "Selectivity"), f"{self.model}: {self.summary}")
 
 
-def temper(logits: np.ndarray, tokens: np.ndarray, order: int) -> tuple[np.ndarray, float]:
-    """Log-probabilities at a fitted temperature. No sequence is scored at one fitted on itself."""
-    best, laws, fitted = laplace(tokens, order, logits.shape[-1]), np.empty_like(logits), []
-    halves = slice(0, None, 2), slice(1, None, 2)
-    for fit, scored in (halves, halves[::-1]):
-
-        def loss(log_temperature: float, fit: slice = fit) -> float:
-            return excesses(
-                best[fit], log_softmax(logits[fit] / np.exp(log_temperature), -1)
-            ).mean()
-
-        fitted.append(minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 1e-8}).x)
-        laws[scored] = log_softmax(logits[scored] / np.exp(fitted[-1]), -1)
-    return laws, float(np.exp(np.mean(fitted)))
-
-
-def reliance(logits: np.ndarray, tokens: np.ndarray, order: int) -> float:
-    """The weight of order k, when binary log-odds are regressed on Laplace's of orders 0 to k.
-
-    The present symbol and a constant are regressors too.
-    """
-    counters = [np.diff(np.log(laplace(tokens, k))) for k in range(order + 1)]
-    columns = np.stack([x.ravel() for x in (np.ones_like(tokens), tokens, *counters)], axis=1)
-    return float(np.linalg.lstsq(columns, np.diff(logits).ravel())[0][-1])
+def check_size(order: int, symbols: int, length: int, sequences: int) -> None:
+    """Refuse a task whose logits, in one alphabet, would not fit in memory."""
+    check_task(order, symbols, length, MAX_LENGTH)
+    check_int("sequences", sequences, 2, 512)
+    if sequences * length * symbols > MAX_LOGITS:
+        raise InputError(
+            f"sequences × length × symbols may be at most {MAX_LOGITS:,}, not {sequences:,} × "
+            f"{length:,} × {symbols:,}."
+        )
 
 
 def draw_alphabets(tokens: np.ndarray, symbols: int, count: int, seed: int) -> np.ndarray:
@@ -114,31 +111,57 @@ def draw_alphabets(tokens: np.ndarray, symbols: int, count: int, seed: int) -> n
     if len(tokens) < symbols:
         raise InputError(
             f"The pool has {len(tokens)} tokens, too few for {symbols} symbols. Use fewer symbols, "
-            "or the pool 'any'."
+            f"or {parameter('pool', 'any')}."
         )
     rng = np.random.default_rng([seed, 3])
     return np.array([rng.choice(tokens, symbols, replace=False) for _ in range(count)])
 
 
-def measure(
-    read: Reader, tokens: np.ndarray, alphabet: np.ndarray, order: int
-) -> dict[str, np.ndarray | float]:
-    """The entries of a :class:`Probe` for one alphabet."""
+def _read(
+    read: LanguageModel,
+    tokens: np.ndarray,
+    alphabet: np.ndarray,
+    order: int,
+    advance: Callable[[float], None],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The logits, and the mass and selectivity as ``[2, layer, head]``."""
     size = max(1, AT_ONCE // tokens.shape[1] ** 2)
-    logits, sums = [], []
+    logits, sums = [], dict[int, np.ndarray]()
     for part in np.split(tokens, range(size, len(tokens), size)):
-        found, attention = read(part, alphabet)
+        found, maps = read(part, alphabet)
         logits.append(checked(found).numpy())
-        sums.append(np.stack([head_sums(layer, part, order) for layer in attention.unbind(1)], 1))
-    raw, heads = np.concatenate(logits), from_sums(np.sum(sums, 0))
-    laws, temperature = temper(raw, tokens, order)
-    return {
-        "gap_fractions": score(log_softmax(raw, -1), tokens, order).gap_fraction,
-        "tempered": score(laws, tokens, order).gap_fraction,
-        "temperatures": temperature,
-        "mass": heads.mass,
-        "selectivity": heads.selectivity,
-    }
+        sums = {n: sums.get(n, 0) + head_sums(each, part, order) for n, each in maps.items()}
+        advance(len(part))
+    widest = max((total.shape[1] for total in sums.values()), default=0)
+    heads = np.full((2, max(sums, default=-1) + 1, widest), np.nan)
+    for layer, total in sums.items():
+        scores = from_sums(total)
+        heads[:, layer, : total.shape[1]] = scores.mass, scores.selectivity
+    return np.concatenate(logits), heads
+
+
+def survey(
+    read: LanguageModel,
+    alphabets: np.ndarray,
+    order: int,
+    length: int,
+    sequences: int,
+    seed: int,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """The measured entries of a :class:`Probe`."""
+    count, symbols = alphabets.shape
+    yardstick, rows = Yardstick(order, symbols, length, seed), []
+    chains = np.split(held_out_set(order, symbols, length, seed, count * sequences), count)
+    with progress_bar("Chains", count * sequences, progress) as advance:
+        for alphabet, tokens in zip(alphabets, chains, strict=True):
+            logits, heads = _read(read, tokens, alphabet, order, advance)
+            laws, temperature = temper(logits, tokens, order)
+            raw, tempered = (yardstick.score(each, tokens) for each in (logits, laws))
+            rows.append((raw[0], raw[1:], tempered[0], temperature, *heads))
+    names = "gap_fractions", "intervals", "tempered", "temperatures", "mass", "selectivity"
+    found = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+    return found | {"alphabets": alphabets, "uniform": yardstick.uniform}
 
 
 def probe(
@@ -149,7 +172,7 @@ def probe(
     *,
     alphabets: int = 8,
     pool: str = "characters",
-    sequences: int = 16,
+    sequences: int = 96,
     seed: int = 0,
     revision: str = "main",
     progress: bool = True,
@@ -158,23 +181,14 @@ def probe(
 
     It needs the ``pretrained`` extra. Each alphabet is drawn from the ``pool``: ``"characters"``
     are the tokens of one letter or digit, with or without a space before it, and ``"any"`` are all
-    that are not special. The model's start token, if it has one, comes before each sequence.
-    No remote code is run.
+    but the special ones and raw bytes. Each has ``sequences`` chains of its own, after the model's
+    start token if it has one. Only the model's own files are fetched, and no remote code is run.
     """
-    check_int("order", order, 1)
-    check_int("length", length, order + 2)
+    check_size(order, symbols, length, sequences)
     check_int("alphabets", alphabets, 1, 1000)
-    check_int("sequences", sequences, 2, 512)
-    check_int("symbols", symbols, 2)
     check_int("seed", seed, 0)
     check_name("pool", pool, POOLS)
     read = LanguageModel(model, length, revision)
-    check_int("length", length, order + 2, MAX_LENGTH)
-    tokens, found = held_out_set(order, symbols, length, seed, sequences), []
     drawn = draw_alphabets(read.pools[pool], symbols, alphabets, seed)
-    with progress_bar("Alphabets", alphabets, progress) as advance:
-        for alphabet in drawn:
-            found.append(measure(read, tokens, alphabet, order))
-            advance(1)
-    arrays = {name: np.array([each[name] for each in found]) for name in found[0]}
-    return Probe(read.name, read.revision, drawn, **arrays)
+    found = survey(read, drawn, order, length, sequences, seed, progress)
+    return Probe(read.name, read.revision, **found)
