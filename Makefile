@@ -29,13 +29,12 @@ test-release: pdf
 	$(PYTEST) --dist worksteal -m release tests
 
 # The first needs transformers. The rest take minutes, mostly in the book's own computations.
-LOCKED_ONLY := markov/test_probe test_claims test_figure_tables book/test_parameters \
-	book/test_cache notebooks/test_outputs released/test_programs
+LOCKED_ONLY := markov/test_probe.py claims notebooks book/test_cache.py book/test_note.py
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum
 	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "not site and not release" \
-		$(LOCKED_ONLY:%=--ignore tests/%.py) --doctest-modules src tests
+		$(LOCKED_ONLY:%=--ignore tests/%) --doctest-modules src tests
 
 lint: .venv/ready
 	$(BIN)/ruff check .

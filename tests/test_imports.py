@@ -25,8 +25,18 @@ def test_no_module_imports_the_package_that_imports_it():
 
 
 def test_a_part_loads_without_the_tools_of_the_book():
-    code = (
-        "import sys, twoheads.markov, twoheads.mixtures, twoheads.selection;"
-        "assert not {'IPython', 'sphinx', 'matplotlib'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    tools = {"IPython", "sphinx", "matplotlib", "twoheads.artifact", "twoheads.claims"}
+    code = "import sys, twoheads.markov, twoheads.mixtures, twoheads.selection; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "twoheads.markov.model" in loaded and tools & loaded == set()
+
+
+def test_only_the_registry_imports_by_name_below_the_commands():
+    """The contracts cannot see an import that is made from a string."""
+    package = Path(twoheads.__file__).parent
+    found = (file for file in package.rglob("*.py") if "import_module(" in file.read_text("utf-8"))
+    names = {file.relative_to(package).as_posix() for file in found}
+    assert {name for name in names if not name.startswith(("cli/", "book/"))} == {
+        "__init__.py",
+        "artifact/registry.py",
+    }

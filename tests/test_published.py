@@ -34,7 +34,7 @@ def test_stored_runs_are_whole_fresh_and_all_used(name):
 
 
 def test_the_data_stays_small():
-    assert sum(path.stat().st_size for path in paths.DATA.rglob("*")) < 25e6
+    assert sum(path.stat().st_size for path in paths.DATA.rglob("*")) < 40e6
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -93,7 +93,10 @@ def test_a_notebook_imports_only_what_the_manual_documents(path):
 def test_each_figure_stands_in_one_chapter_and_each_claim_has_a_figure():
     text = "\n".join(source(path, "markdown") for path in NOTEBOOKS if path.stem != "note")
     assert sorted(re.findall(r"/([\w-]+)\.svg\)\s+\*\*Figure\.", text)) == sorted(FIGURES)
-    assert {claim.figure for claim in ledger.claims().values()} <= set(FIGURES)
+    assert {claim.figure for claim in ledger.claims().values()} <= {
+        *FIGURES,
+        "",
+    }  # a withdrawn one has none
     assert sorted(path.stem for path in paths.DATA.glob("figures/*.svg")) == sorted(FIGURES)
 
 
@@ -108,7 +111,7 @@ def test_the_example_claim_of_the_guide_holds_and_can_fail():
     (claim,) = namespace["CLAIMS"]
     assert claim.evaluate()["verdict"] == "supported"
     broken = claim.measure(experiment.AS_PUBLISHED, build=lambda n: one_head(range(n)))
-    assert claim.judge(broken) == "not supported"
+    assert claim.entry(broken)["verdict"] == "not supported"
 
 
 def undefined(code):

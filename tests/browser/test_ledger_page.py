@@ -1,11 +1,10 @@
-"""The ledger's table, against the published report of the same claims."""
+"""The ledger's table, against the claims themselves."""
 
 import pytest
+from evidence import published
 from playwright.sync_api import expect
 
 from twoheads.artifact import ledger, paths
-
-VERDICTS = {row["id"]: row["published"]["verdict"] for row in ledger.reports()[0]["claims"]}
 
 
 def shown(page):
@@ -19,7 +18,7 @@ def test_the_filters_combine_and_the_address_keeps_them(visit, width):
     expect(page.locator("table.ledger tbody tr").first).to_be_in_viewport()
     assert shown(page) == [*claims]
     page.get_by_label("Verdict", exact=True).select_option("supported")
-    left = [name for name in claims if VERDICTS[name] == "supported"]
+    left = [name for name in claims if published(name)["verdict"] == "supported"]
     assert shown(page) == left
     page.get_by_label("Part", exact=True).select_option(paths.title("markov"))
     left = [name for name in left if name in ledger.claims(["markov"])]
@@ -40,3 +39,12 @@ def test_a_row_leads_to_its_box_and_each_box_has_its_link(visit):
     anchors = [f"#claim-{name.lower()}" for name in ledger.claims()]
     for links in (".ledger a", ".claim > .admonition-title a:visible"):
         assert page.locator(links).evaluate_all("all => all.map(a => a.hash)") == anchors
+
+
+def test_each_judged_interval_is_drawn(visit):
+    page = visit("chapters/claims.html")
+    estimates = [each for name in ledger.claims() for each in published(name)["estimates"]]
+    drawn = page.locator(".claim .interval:visible")
+    assert drawn.evaluate_all("all => all.map(span => span.className)") == [
+        f"interval {each['side']} {each['state']}" for each in estimates if each["state"]
+    ]

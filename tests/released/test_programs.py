@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 import snapshot
+from evidence import shared_ledger
 
-from twoheads.artifact import experiment
+from twoheads.artifact import experiment, ledger
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/names.json")]
 releases = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -16,6 +17,7 @@ def recorded(release, what):
     return json.loads((release / f"{what}.json").read_bytes())
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     "cells",
     [
@@ -27,6 +29,7 @@ def recorded(release, what):
 def test_a_downloaded_notebook_runs_on_the_stored_runs(cells, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(experiment.PUBLISHED_ONLY, "1")
+    monkeypatch.setenv(ledger.MEASURED, shared_ledger()[ledger.MEASURED])
     namespace = {}
     for cell in cells:
         exec(cell, namespace)

@@ -22,7 +22,9 @@ def test_the_pdf_has_the_chapters_and_the_ledger_and_no_plotting_code(need):
         assert words in text
     assert re.search(r"Theorem \d+(\.\d+)? \(Every head holds a ranking\)", text)
     assert len(set(re.findall(r"Fig\. ([\d.]+):", text))) == len(figures())
-    assert all(re.search(rf"{name}: (partly |not )?(supp|test)", text) for name in ledger.claims())
+    assert all(
+        re.search(rf"{name}: (partly|not|supp|undec|withd)", text) for name in ledger.claims()
+    )
     assert "Claim Statement Part Verdict Source" in text and "arXiv:2609.04046" in text
     for words in ("publish(", "set_title", "??", "{glue"):
         assert words not in text

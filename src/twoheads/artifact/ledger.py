@@ -13,8 +13,7 @@ from typing import Any, Literal, get_args
 from filelock import FileLock
 
 from twoheads.artifact import registry
-from twoheads.artifact._verdicts import Check, Estimate, Verdict
-from twoheads.artifact._verdicts import verdict as _rule
+from twoheads.artifact._verdicts import Check, Estimate, Verdict, verdict
 from twoheads.artifact.experiment import AS_PUBLISHED, Source
 from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.paths import DATA, PARTS
@@ -43,11 +42,6 @@ SOURCES = {
     "abstract": "our reconstruction from an abstract",
     "ours": "our own claims",
 }
-
-
-def verdict(full: bool, partial: bool = False) -> Verdict:
-    """The verdict, given whether the whole criterion holds and whether its weaker part does."""
-    return "supported" if full else "partly supported" if partial else "not supported"
 
 
 def bound(value: float, floor: float = 1e-9) -> str:
@@ -83,8 +77,6 @@ class Claim:
     measure: Callable[..., Facts]
     conditions: Callable[[Facts], Iterable[Check | Estimate]] = lambda facts: ()
     source: Literal["text", "summary", "abstract", "ours"] = "ours"
-    judge: Any = None  # TRANSITION
-    estimates: Any = None  # TRANSITION
 
     def evaluate(self, source: Source = AS_PUBLISHED) -> Entry:
         """Measure now, and return the claim's entry in the ledger."""
@@ -99,36 +91,19 @@ class Claim:
     def entry(self, facts: Facts) -> Entry:
         """The claim's entry in the ledger, given what was measured."""
         words = self.measured(facts) if callable(self.measured) else self.measured.format(**facts)
-        conditions = list((self.estimates or self.conditions)(facts))
-        return {
-            key: value for key, value in vars(self).items() if isinstance(value, str | bool)
-        } | {
+        conditions = list(self.conditions(facts))
+        stated = {key: value for key, value in vars(self).items() if not callable(value)}
+        return stated | {
             "measured": words,
             "checks": [each.plain() for each in conditions if isinstance(each, Check)],
             "estimates": [each.plain() for each in conditions if isinstance(each, Estimate)],
-            "verdict": self.judge(facts)
-            if self.judge
-            else "withdrawn"
-            if self.evidence == "none"
-            else _rule(conditions),
+            "verdict": "withdrawn" if self.evidence == "none" else verdict(conditions),
         }
 
 
-def withdrawn(id: str, statement: str, reason: str, source: Any = "ours") -> Claim:
-    """What remains of a claim that we no longer make. Its id is never used again."""
-    origin: Any = "ours" if source == "ours" else "paper"
-    empty = {"reported": "", "criterion": "", "figure": ""}
-    return Claim(
-        id,
-        statement,
-        origin,
-        False,
-        "none",
-        **empty,
-        measured=lambda _: reason,
-        measure=lambda _: {},
-        source=source,
-    )
+def withdrawn(id: str, statement: str, reason: str) -> Claim:
+    """What remains of a claim of ours that we no longer make. Its id is never used again."""
+    return Claim(id, statement, "ours", False, "none", "", lambda _: reason, "", "", lambda _: {})
 
 
 def contradicts(published: Entry, new: Entry) -> bool:
