@@ -1,6 +1,8 @@
+import itertools
 from collections import Counter
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from twoheads import InputError
@@ -86,3 +88,10 @@ def test_labels_stay_text_in_a_notebook():
 def test_bad_input(make, words):
     with pytest.raises(InputError, match=words):
         make()
+
+
+@pytest.mark.parametrize(("n", "arcs"), [(2, 1), (2, 2), (7, 42), (30, 100)])
+def test_a_random_graph_is_a_draw_from_the_complete_ones_arcs(n, arcs):
+    every = list(itertools.permutations(range(n), 2))
+    chosen = sorted(np.random.default_rng(5).permutation(len(every))[:arcs])
+    assert list(map(tuple, s.random_graph(n, arcs, seed=5).arcs)) == [every[i] for i in chosen]

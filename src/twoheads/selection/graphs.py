@@ -42,7 +42,7 @@ class Graph(Tabular):
                 f"The vertex {labels[loops[0]]!r} has a loop, whose two ends are the same. "
                 "Remove it."
             )
-        if len(np.unique(arcs[:, 0] * len(labels) + arcs[:, 1])) < len(arcs):
+        if not np.diff(np.sort(arcs[:, 0] * len(labels) + arcs[:, 1])).all():
             raise InputError("An arc occurs twice. Merge the copies.")
         object.__setattr__(self, "labels", labels)
         object.__setattr__(self, "arcs", arcs)
@@ -135,10 +135,12 @@ def cycle(n: int) -> Graph:
 
 def random_graph(n: int, arcs: int, seed: int = 0) -> Graph:
     """A digraph drawn uniformly from those with this many vertices and arcs."""
-    every = complete(n).arcs
-    check_int(f"The number of arcs on {n} vertices", arcs, 1, len(every))
+    check_int("The number of vertices", n, 2, MAX_FAMILY)
+    check_int(f"The number of arcs on {n} vertices", arcs, 1, n * (n - 1))
     check_int("The seed", seed, 0)
-    return _numbered(n, every[np.sort(np.random.default_rng(seed).permutation(len(every))[:arcs])])
+    chosen = np.sort(np.random.default_rng(seed).permutation(n * (n - 1))[:arcs])
+    tail, other = np.divmod(chosen, n - 1)  # the heads are counted without the tail
+    return _numbered(n, np.column_stack([tail, other + (other >= tail)]))
 
 
 def planted(n: int, feedback_arcs: int, seed: int = 0) -> Graph:
@@ -166,11 +168,7 @@ def all_digraphs(n: int) -> list[Graph]:
 
 def family(name: str, n: int, size: int = 0, seed: int = 0) -> Graph:
     """A family by name. ``size`` counts the arcs of "random" and the feedback arcs of "planted"."""
-    plain: dict[str, Callable[[int], Graph]] = {
-        "tournament": tournament,
-        "complete": complete,
-        "cycle": cycle,
-    }
+    plain = {"tournament": tournament, "complete": complete, "cycle": cycle}
     drawn: dict[str, Callable[..., Graph]] = {"random": random_graph, "planted": planted}
     check_name("graph family", name, [*plain, *drawn])
     return plain[name](n) if name in plain else drawn[name](n, size, seed)
