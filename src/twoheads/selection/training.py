@@ -22,6 +22,7 @@ LOSSES = ("cross-entropy", "bounded")
 EVERY = 20  # steps between two looks at the accuracy
 MEMORY, AT_REST = 2e9, 0.45e9  # bytes: that a process may take, and that it holds before training
 BETAS = (0.9, 0.99)
+Plan = list[tuple[float, float]]  # for each step, the learning rate and the loss's q
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,41 +109,37 @@ def train(
         raise InputError(f"q must be two numbers above 0 and at most 1, not {q!r}.")
     where, ours = resolve(device, kind), isinstance(architecture, Architecture)
     powers = [q[0] + (q[1] - q[0]) * n / steps if loss == "bounded" else 0 for n in range(steps)]
-    rates = [rate * (1 - n / steps) if decay else rate for n in range(steps)]
+    plan = [(rate * (1 - n / steps) if decay else rate, power) for n, power in enumerate(powers)]
     shown = not ours if progress is None else progress
     with progress_bar("Training", steps * len(seeds), shown) as advance:
         if isinstance(architecture, Architecture):
-            return _train_stack(task, architecture, seeds, powers, rates, where, kind, advance)
+            check_fits(task, architecture, len(seeds), kind)
+            length = task.tokens.shape[1]
+            stack = Transformer(task.vertices, architecture, length=length, seeds=seeds, dtype=kind)
+            return _train_stack(task, stack.to(where), seeds, plan, advance)
         runs = []
         for seed in seeds:
             with started(architecture, seed, where, None if dtype is None else kind) as pair:
-                runs.append((*pair, _train_module(task, *pair, powers, rates, advance)))
+                runs.append((*pair, _train_module(task, *pair, plan, advance)))
     models, kept, curves = map(list, zip(*runs, strict=True))
     history, best = torch.stack(curves, 1), torch.cat([accuracy(each, task) for each in kept])
     return Training(tuple(seeds), models, kept, history[-1], best, history)
 
 
 def _train_module(
-    task: Task,
-    module: nn.Module,
-    kept: nn.Module,
-    powers: list[float],
-    rates: list[float],
-    advance: Advance,
+    task: Task, module: nn.Module, kept: nn.Module, plan: Plan, advance: Advance
 ) -> Tensor:
     """The module's accuracy at each look. ``kept`` gets the weights of the best one."""
     history = [accuracy(module, task)]
     kept.load_state_dict(module.state_dict())
     optimiser = torch.optim.Adam(module.parameters(), betas=BETAS)
     with must_move(module):
-        for step, power in enumerate(powers, 1):
+        for step, (rate, q) in enumerate(plan, 1):
             logits = logits_of(module, task.tokens, input=len(task), vertex=task.vertices)
-            optimiser.param_groups[0]["lr"] = rates[step - 1]
-            update(
-                module, optimiser, losses(logits[None], task.answers.to(logits.device), power)[0]
-            )
+            optimiser.param_groups[0]["lr"] = rate
+            update(module, optimiser, losses(logits[None], task.answers.to(logits.device), q)[0])
             advance(1)
-            if step % EVERY == 0 or step == len(powers):
+            if step % EVERY == 0 or step == len(plan):
                 history.append(accuracy(module, task))
                 if history[-1] == max(history):
                     kept.load_state_dict(module.state_dict())
@@ -177,19 +174,9 @@ def check_fits(task: Task, shape: Architecture, seeds: int, dtype: str = "float3
 
 
 def _train_stack(
-    task: Task,
-    architecture: Architecture,
-    seeds: Sequence[int],
-    powers: list[float],
-    rates: list[float],
-    where: torch.device,
-    dtype: str,
-    advance: Advance,
+    task: Task, model: Transformer, seeds: Sequence[int], plan: Plan, advance: Advance
 ) -> Training:
-    check_fits(task, architecture, len(seeds), dtype)
-    length, steps = task.tokens.shape[1], len(powers)
-    model = Transformer(task.vertices, architecture, length=length, seeds=seeds, dtype=dtype)
-    model.to(where)
+    where, steps = model.readout.device, len(plan)
     tokens, answers = task.tokens.to(where), task.answers.to(where)
     fused = where.type in ("cpu", "cuda")
     optimiser = torch.optim.Adam(model.parameters(), betas=BETAS, fused=fused)
@@ -206,9 +193,9 @@ def _train_stack(
                     old[better] = new.detach()[better]
                 history.append(right.cpu().double() / len(task))
             if step < steps:
+                optimiser.param_groups[0]["lr"], q = plan[step]
                 optimiser.zero_grad()
-                losses(logits, answers, powers[step]).sum().backward()
-                optimiser.param_groups[0]["lr"] = rates[step]
+                losses(logits, answers, q).sum().backward()
                 optimiser.step()
                 advance(len(seeds))
 
