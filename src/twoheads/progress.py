@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from rich.console import Console
@@ -12,10 +12,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 RELAY = "TWOHEADS_PROGRESS_FILE"  # a kernel appends its progress here for the command to show
 Advance = Callable[[float], None]  # takes the amount of work just done
-
-
-def unseen(amount: float) -> None:
-    """The :data:`Advance` of work that nobody watches."""
 
 
 def warn(message: str) -> None:
@@ -32,6 +28,9 @@ def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Advan
 
     A terminal gets a live bar. A log or a notebook gets a line at most every five seconds.
     """
+    if not shown:
+        yield lambda amount: None
+        return
     start = printed = time.monotonic()
     done = 0.0
     live = sys.stderr.isatty() and RELAY not in os.environ
@@ -52,10 +51,5 @@ def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Advan
             printed = now
             warn(f"{title}: [{'#' * round(20 * share):-<20}] {share:.0%}, {left}")
 
-    if not shown:
-        yield unseen
-    elif live:
-        with bar:
-            yield advance
-    else:
+    with bar if live else nullcontext():
         yield advance

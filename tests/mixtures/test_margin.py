@@ -59,7 +59,7 @@ def test_at_infinite_width_the_best_readout_compares_attention_to_the_context():
 def test_a_wrong_support_is_caught_by_the_duality_gap(monkeypatch):
     _, scores = vectors_and_scores(3, 0, augmented=False)
     monkeypatch.setattr(margin, "_nearest_to_origin", lambda vectors: np.eye(len(vectors))[0])
-    with pytest.raises(margin.UncertifiedMargin, match="only known to lie"):
+    with pytest.raises(RuntimeError, match="only known to lie"):
         max_margin(population(3), scores)
 
 

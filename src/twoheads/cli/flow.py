@@ -5,22 +5,13 @@ from typing import Annotated
 import typer
 
 from twoheads.cli.output import emit_json, notice, say
-from twoheads.errors import InputError
 
 SLOW = 12  # components from which a run takes seconds, and shows its progress
 
 
-def _width(text: str) -> float:
-    try:
-        width = float(text)
-    except ValueError:
-        raise InputError(f"width must be a whole number above 0, or inf, not {text!r}.") from None
-    return int(width) if width.is_integer() and abs(width) < 1e16 else width
-
-
 def command(
     components: Annotated[int, typer.Option(metavar="K", help="Components, from 2 to 32.")],
-    width: Annotated[str, typer.Option(metavar="M|inf", help="Width of each head.")] = "1024",
+    width: Annotated[float, typer.Option(metavar="M|inf", help="Width of each head.")] = 1024,
     bias: Annotated[float, typer.Option(metavar="B", help="Bias of both ReLUs.")] = 0.1,
     scale: Annotated[float, typer.Option(metavar="W", help="Initial scale of attention.")] = 0.1,
     seed: Annotated[int, typer.Option(metavar="N", help="Picks the initial weights.")] = 0,
@@ -41,7 +32,7 @@ def command(
 
     flow = run_flow(
         components,
-        _width(width),
+        width,
         bias=bias,
         scale=scale,
         seed=seed,

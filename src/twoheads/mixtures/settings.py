@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from twoheads.errors import InputError, check_int
+from twoheads.errors import InputError, check_int, parameter
 from twoheads.mixtures.task import MAX_COMPONENTS
 
 MAX_WIDTH = 10**15
@@ -15,16 +15,16 @@ BIASES = (1e-3, 10.0)
 def check_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse anything but a number from ``low`` to ``high``."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        span = f"from {low:g} to {high:g}"
+        raise InputError(f"{parameter(name)} must be a number {span}, not {value!r}.")
 
 
 def check_width(width: float) -> None:
     """Refuse anything but a whole positive number, or infinity."""
     number = isinstance(width, Real) and not isinstance(width, bool)
     if not (number and (width == math.inf or (1 <= width <= MAX_WIDTH and width == int(width)))):
-        raise InputError(
-            f"width must be a whole number from 1 to {MAX_WIDTH:g}, or inf, not {width!r}."
-        )
+        span = f"from 1 to {MAX_WIDTH:g}, or inf"
+        raise InputError(f"{parameter('width')} must be a whole number {span}, not {width!r}.")
 
 
 @dataclass(frozen=True)

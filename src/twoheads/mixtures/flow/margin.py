@@ -15,10 +15,6 @@ RELATIVE_GAP = 1e-4
 ROUND_OFF = 2e-15  # the dual bound is the length of an average of vectors with entries near 1
 
 
-class UncertifiedMargin(RunError):
-    """The two bounds on a margin did not meet."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Margin:
     """A hard margin, bracketed.
@@ -75,7 +71,7 @@ def max_margin(inputs: Population, scores: Array, augmented: bool = False) -> Ma
         best = (max(lower, best[0]), min(upper, best[1]), direction if lower > best[0] else best[2])
         if best[1] - best[0] <= RELATIVE_GAP * best[1] + ROUND_OFF:
             return Margin(best[0], max(best[:2]), frozen.readouts(best[2]))
-    raise UncertifiedMargin(f"the margin is only known to lie in [{best[0]:.3g}, {best[1]:.3g}]")
+    raise RunError(f"The margin is only known to lie in [{best[0]:.3g}, {best[1]:.3g}].")
 
 
 def _nearest_to_origin(vectors: Array) -> Array:

@@ -1,6 +1,7 @@
 """The three-stage gradient flow, and training of all weights together."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from twoheads.mixtures.flow.report import Flow
 from twoheads.mixtures.flow.stages import train_attention, train_both, train_readouts
 from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.settings import Settings, check_range
-from twoheads.mixtures.task import MAX_COMPONENTS, Array, population
-from twoheads.progress import Advance, progress_bar, unseen
+from twoheads.mixtures.task import MAX_COMPONENTS, Array
+from twoheads.progress import progress_bar
 
 SAMPLES = 40  # intervals in each of the first two stages
 PER_DECADE = 4
@@ -51,7 +52,7 @@ def run_flow(
             first two stages use δ/10,000.
         max_evaluations: A stage has stalled after this many gradients (stage 2, whose gradients
             cost more, after a fifth of them), and the outcome is then ``"inconclusive"``.
-        progress: Whether to show a bar on standard error.
+        progress: Whether to show a bar on standard error, which moves after each stage.
 
     >>> flow = run_flow(3, width=math.inf)
     >>> flow
@@ -66,37 +67,37 @@ def run_flow(
     settings = Settings(
         components, width, bias, scale, seed, t1, t2, t3, tolerance, rounding, max_evaluations
     )
-    with progress_bar("Flow", sum(t != 0 for t in (t1, t2, t3)), progress) as advance:
-        return staged(settings, draw_factor(components, width, seed), advance=advance)
+    stages = []
+    with progress_bar("Flow", 3, progress) as advance:
+        for stage in _stages(settings, draw_factor(components, width, seed), even_grid(t2)):
+            stages.append(stage)
+            advance(1)
+    return Flow(settings, tuple(stages))
 
 
-def staged(
-    settings: Settings,
-    factor: Array,
-    attention_times: Array | None = None,
-    advance: Advance = unseen,
-) -> Flow:
+def staged(settings: Settings, factor: Array, attention_times: Array | None = None) -> Flow:
     """Run the stages from this Gram factor, sampling stage 2 evenly or at the times given."""
+    times = even_grid(settings.t2) if attention_times is None else attention_times
+    return Flow(settings, tuple(_stages(settings, factor, times)))
+
+
+def _stages(settings: Settings, factor: Array, attention_times: Array) -> Iterator[Trajectory]:
+    """Each stage in turn, until one stalls."""
     sharp = settings.rounding * EARLY_ROUNDING
     zeros = np.zeros((2, 2 * settings.components))
-    first = train_readouts(settings, zeros, factor, even_grid(settings.t1), sharp, advance)
+    yield (first := train_readouts(settings, zeros, factor, even_grid(settings.t1), sharp))
     if not first.finished:
-        return Flow(settings, (first,))
-
-    times = even_grid(settings.t2) if attention_times is None else attention_times
-    second, factor = train_attention(settings, first.readouts[-1], factor, times, sharp, advance)
+        return
+    readouts = first.readouts[-1]
+    second, factor = train_attention(settings, readouts, factor, attention_times, sharp)
+    yield second
     if not second.finished:
-        return Flow(settings, (first, second))
-
+        return
     duration = settings.t3
     if duration is None:
-        scores = score_matrix(factor, settings.scale)
-        margin = max_margin(population(settings.components), scores).value
+        margin = max_margin(second.inputs, score_matrix(factor, settings.scale)).value
         duration = 10.0 ** max(14, math.ceil(8 - 2 * math.log10(margin or 1.0)))
-    third = train_readouts(
-        settings, first.readouts[-1], factor, log_grid(duration), settings.rounding, advance
-    )
-    return Flow(settings, (first, second, third))
+    yield train_readouts(settings, readouts, factor, log_grid(duration), settings.rounding)
 
 
 def train_together(

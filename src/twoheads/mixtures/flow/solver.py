@@ -14,7 +14,6 @@ from scipy.optimize import brentq
 from threadpoolctl import ThreadpoolController
 
 from twoheads.mixtures.task import Array
-from twoheads.progress import Advance, unseen
 
 Field = Callable[[Array], Array]
 POOLS = ThreadpoolController()
@@ -50,13 +49,11 @@ def integrate(
     atol: float | Array,
     budget: int,
     jacobian: Field | None = None,
-    advance: Advance = unseen,
 ) -> Path:
     """Follow dx/dt = velocity(x) in the clock ln(1 + t), with ``budget`` evaluations at most.
 
     With a Jacobian the solver is LSODA, which copes with stiffness; without one it is DOP853.
     ``times`` starts at 0. A gate crosses when its entry of ``preactivations`` changes sign.
-    ``advance`` gets each sample's share of the whole, as it is reached.
     """
     clocks = np.log1p(times)
     states, crossings, on = [start], [], preactivations(start) > 0
@@ -73,10 +70,7 @@ def integrate(
             if solver.t < clocks[len(states)] - origin and not turned.any():
                 continue
             curve = solver.dense_output()
-            for due in clocks[len(states) :] - origin:
-                if due <= solver.t:
-                    states.append(curve(due))
-                    advance(1 / (len(times) - 1))
+            states += [curve(due) for due in clocks[len(states) :] - origin if due <= solver.t]
             for gate in zip(*np.nonzero(turned), strict=True):
                 clock = origin + _crossing(preactivations, curve, gate)
                 crossings.append((math.expm1(clock), *gate, on[gate]))

@@ -11,18 +11,12 @@ from twoheads.mixtures.flow.solver import Path, integrate
 from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array, Population, population
-from twoheads.progress import Advance
 
 HEAD_SIGNS = np.array([[1.0], [-1.0]])
 
 
 def train_readouts(
-    settings: Settings,
-    readouts: Array,
-    factor: Array,
-    times: Array,
-    rounding: float,
-    advance: Advance,
+    settings: Settings, readouts: Array, factor: Array, times: Array, rounding: float
 ) -> Trajectory:
     """Stages 1 and 3: move the readouts under the attention that ``factor`` gives."""
     inputs = population(settings.components)
@@ -41,7 +35,6 @@ def train_readouts(
         rtol=settings.tolerance,
         atol=np.maximum(settings.tolerance, resolvable * frozen.slow),
         budget=settings.max_evaluations,
-        advance=advance,
     )
     h, agreement, _ = (np.array(x) for x in zip(*map(field.forward, path.states), strict=True))
     every = np.broadcast_to(scores, (len(h), *scores.shape))
@@ -89,12 +82,7 @@ class Network:
 
 
 def train_attention(
-    settings: Settings,
-    readouts: Array,
-    factor: Array,
-    times: Array,
-    rounding: float,
-    advance: Advance,
+    settings: Settings, readouts: Array, factor: Array, times: Array, rounding: float
 ) -> tuple[Trajectory, Array]:
     """Stage 2: move the Gram factor under frozen readouts. Also returns the last factor."""
     network = Network(population(settings.components), settings.bias, settings.scale, rounding)
@@ -106,7 +94,6 @@ def train_attention(
         rtol=settings.tolerance,
         atol=settings.tolerance / 100,  # A is a small product of off-diagonal entries of R
         budget=settings.max_evaluations // 5,
-        advance=advance,
     )
     factors = path.states.reshape(-1, *factor.shape)
     held = np.broadcast_to(readouts, (len(factors), *readouts.shape))
