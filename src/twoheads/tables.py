@@ -1,39 +1,24 @@
 """How a result shows in a notebook. It says what is in its table, and this module draws it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
 
 CELL = "text-align:left;vertical-align:top;padding:0.2em 1em 0.2em 0"
 SHORT = 18  # characters in a cell that never wraps
 
 
-@dataclass(frozen=True)
-class Table:
+def html_table(
+    rows: Iterable[Sequence[object]], header: Sequence[str] = (), caption: str = "", note: str = ""
+) -> str:
     """Rows of plain text, with a caption above them and a note below."""
-
-    rows: Iterable[Sequence[object]]
-    header: Sequence[str] = ()
-    caption: str = ""
-    note: str = ""
-
-
-class Tabular:
-    """A result that shows as its ``_table()``."""
-
-    def _table(self) -> Table:
-        raise NotImplementedError
-
-    def _repr_html_(self) -> str:
-        table = self._table()
-        caption = table.caption and f"<caption>{_text(table.caption)}</caption>"
-        head = f"<thead>{_row(table.header, len(table.header))}</thead>" if table.header else ""
-        body = "".join(_row(cells, 0 if table.header else 1) for cells in table.rows)
-        note = table.note and f"<p>{_text(table.note)}</p>"
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<table>{caption}{head}<tbody>{body}</tbody></table>{note}</div>"
-        )
+    caption = caption and f"<caption>{_text(caption)}</caption>"
+    head = f"<thead>{_row(header, len(header))}</thead>" if header else ""
+    body = "".join(_row(cells, 0 if header else 1) for cells in rows)
+    note = note and f"<p>{_text(note)}</p>"
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<table>{caption}{head}<tbody>{body}</tbody></table>{note}</div>"
+    )
 
 
 def _text(text: str) -> str:

@@ -83,11 +83,6 @@ def _measure(log_law: np.ndarray, tokens: np.ndarray, order: int) -> tuple[np.nd
     return excesses(best, log_law), excesses(best, np.log(lower)).mean(-1), foresight
 
 
-def score(log_law: np.ndarray, tokens: np.ndarray, order: int) -> Score:
-    """The score of these log-probabilities ``[batch, position, symbol]``."""
-    return _summarise(*_measure(log_law, tokens, order)[:2])
-
-
 def check_gap(gap: float, length: int) -> None:
     """Refuse a task on which order k − 1 is as good as order k."""
     if not gap:

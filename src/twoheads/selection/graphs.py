@@ -9,13 +9,13 @@ import networkx as nx
 import numpy as np
 
 from twoheads.errors import InputError, check_int, check_name
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 MAX_FAMILY = 2_000  # a complete digraph of this size has four million arcs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph(Tabular):
+class Graph:
     """A directed graph with at least one arc, no loops and no repeated arcs.
 
     Vertex ``i`` is called ``labels[i]``, and each row of ``arcs`` is a tail and a head.
@@ -77,8 +77,8 @@ class Graph(Tabular):
     def __repr__(self) -> str:
         return "Graph({}: {})".format(*self._summary(4))
 
-    def _table(self) -> Table:
-        return Table(zip(("Graph", "Arcs"), self._summary(20), strict=True))
+    def _repr_html_(self) -> str:
+        return html_table(zip(("Graph", "Arcs"), self._summary(20), strict=True))
 
 
 def ranks(order: Sequence[int] | np.ndarray, n: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from twoheads.selection.feedback.exact import FeedbackArcs, minimum_feedback_arc
 from twoheads.selection.graphs import Graph, as_graph
 from twoheads.selection.model import Architecture, correct
 from twoheads.selection.task import endpoint_task
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 MAX_VERTICES = 5_000  # the one-head construction then holds 800 MB of weights
 SCORING = 2.5e11  # arithmetic operations: about 15 s on one slow core
@@ -24,7 +24,7 @@ STACK, MAX_TRAINING = 500_000, 10_000_000  # numbers in a step: of all seeds, an
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Tabular):
+class Report:
     """The result of :func:`analyse`. It prints as text, and shows as a table in a notebook.
 
     Attributes:
@@ -142,8 +142,8 @@ class Report(Tabular):
     def __repr__(self) -> str:
         return "\n".join(f"{name:<26}{value}" for name, value in self._rows())
 
-    def _table(self) -> Table:
-        return Table(self._rows())
+    def _repr_html_(self) -> str:
+        return html_table(self._rows())
 
 
 def analyse(

@@ -16,7 +16,7 @@ from twoheads.progress import Advance, progress_bar
 from twoheads.selection.model import DTYPES, Architecture, Transformer, accuracy, leads
 from twoheads.selection.task import Task
 from twoheads.stacks import as_seeds
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 LOSSES = ("cross-entropy", "bounded")
 EVERY = 20  # steps between two looks at the accuracy
@@ -26,7 +26,7 @@ Plan = list[tuple[float, float]]  # for each step, the learning rate and the los
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training(Tabular):
+class Training:
     """Trained models, one for each seed, in float64 on the CPU.
 
     Modules of your own come as lists, in evaluation mode, with the type and device they trained on.
@@ -54,10 +54,10 @@ class Training(Tabular):
             f"{self.final.min():.1%} to {self.final.max():.1%}, best {self.best.max():.1%})"
         )
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         scores = zip(self.seeds, self.final, self.best, strict=True)
         rows = [(seed, f"{final:.1%}", f"{best:.1%}") for seed, final, best in scores]
-        return Table(rows, ("Seed", "Final accuracy", "Best accuracy"), self._name())
+        return html_table(rows, ("Seed", "Final accuracy", "Best accuracy"), self._name())
 
 
 def losses(logits: Tensor, answers: Tensor, q: float) -> Tensor:

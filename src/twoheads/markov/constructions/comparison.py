@@ -10,11 +10,11 @@ from twoheads.markov.constructions.kinds import MAX_SYMBOLS, construct
 from twoheads.markov.model import MAX_LENGTH
 from twoheads.markov.task.counting import successor_counts
 from twoheads.readers.sequence import characters
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Tabular):
+class Comparison:
     """The next symbol of one sequence, by counting and by a construction.
 
     Attributes:
@@ -38,12 +38,12 @@ class Comparison(Tabular):
         law = {symbol: round(share, 4) for symbol, share in self.transformer.items()}
         return f"Comparison(context={self.context}, matches={self.matches}, transformer={law})"
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         caption = f"After {' '.join(self.context)} (earlier matches: {self.matches})"
         if self.counted is None or self.transformer is None:
-            return Table([], note=f"{caption}, there is nothing to count.")
+            return html_table([], note=f"{caption}, there is nothing to count.")
         rows = [(s, f"{p:.4f}", f"{self.transformer[s]:.4f}") for s, p in self.counted.items()]
-        return Table(rows, ("Symbol", "Counted", "Transformer"), caption)
+        return html_table(rows, ("Symbol", "Counted", "Transformer"), caption)
 
 
 def _names(symbols: Iterable[object]) -> list[str]:

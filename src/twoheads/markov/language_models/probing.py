@@ -14,7 +14,7 @@ from twoheads.markov.language_models.estimating import Yardstick, temper
 from twoheads.markov.language_models.loading import POOLS, LanguageModel
 from twoheads.markov.scoring import check_task, held_out_set
 from twoheads.progress import progress_bar
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 MAX_LENGTH = 1024
 MAX_LOGITS = 2**24  # in one alphabet
@@ -22,7 +22,7 @@ AT_ONCE = 2**15  # entries of one head's attention in a call, which bounds the m
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Probe(Tabular):
+class Probe:
     """What a language model does in several alphabets, each with chains of its own.
 
     Attributes:
@@ -87,12 +87,12 @@ class Probe(Tabular):
     def __repr__(self) -> str:
         return f"Probe({self.model}: {self.summary})"
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         rows = [
             (f"{h['layer']}.{h['head']}", f"{h['mass']:.2f}", f"{h['selectivity']:.2f}")
             for h in self.heads[:10]
         ]
-        return Table(rows, ("Head", "Mass", "Selectivity"), f"{self.model}: {self.summary}")
+        return html_table(rows, ("Head", "Mass", "Selectivity"), f"{self.model}: {self.summary}")
 
 
 def check_size(order: int, symbols: int, length: int, sequences: int) -> None:

@@ -20,7 +20,7 @@ from twoheads.markov.training.muon import Muon
 from twoheads.markov.training.recipe import Recipe, initialise
 from twoheads.progress import progress_bar
 from twoheads.stacks import as_seeds
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 BATCH = 32
 WARM_UP = 50  # steps
@@ -122,7 +122,7 @@ def _descend_module(module: nn.Module, recipe: Recipe, seed: int) -> Iterator[in
 
 
 @dataclass(frozen=True, repr=False)
-class Trained(Tabular):
+class Trained:
     """Trained models, one for each seed, and their learning curves.
 
     Attributes:
@@ -169,9 +169,10 @@ class Trained(Tabular):
     def __repr__(self) -> str:
         return f"Trained({self._summary()}; gap fraction {', '.join(self._gaps(2))})"
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         rows = zip(self.seeds, (f"{x:.4f}" for x in self.excess[:, -1]), self._gaps(3), strict=True)
-        return Table(rows, ("Seed", "Excess (nats)", "Gap fraction"), f"Trained: {self._summary()}")
+        header = ("Seed", "Excess (nats)", "Gap fraction")
+        return html_table(rows, header, f"Trained: {self._summary()}")
 
 
 def _memory(recipe: Recipe, dtype: str, stacked: bool) -> int:

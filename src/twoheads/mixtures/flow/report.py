@@ -12,7 +12,7 @@ from twoheads.mixtures.flow.trajectory import Trajectory
 from twoheads.mixtures.settings import Settings
 from twoheads.mixtures.task import Array
 from twoheads.mixtures.theory import GATES_CROSS, Admissibility, admissibility
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 TARGET_RISK = 1e-6
 TRAINS = ("readouts", "attention", "readouts")
@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-10  # of ω²: a separation this small is round-off
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Flow(Tabular):
+class Flow:
     """One run of :func:`run_flow`. ``print`` gives an account of each stage.
 
     Attributes:
@@ -86,9 +86,10 @@ class Flow(Tabular):
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self) if printer.indentation else str(self))  # short inside a list
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         header = ("Stage", "Trains", "To time", "Risk", "At its end")
-        return Table(_rows(self), header, self.settings.describe(), " ".join(_conclusion(self)))
+        note = " ".join(_conclusion(self))
+        return html_table(_rows(self), header, self.settings.describe(), note)
 
 
 def _separation(flow: Flow) -> float:
