@@ -55,6 +55,7 @@ class Collector:
     def __init__(self, progress: Callable[[float], None] = lambda amount: None) -> None:
         self.progress = progress  # takes a number of characters just read
         self.vertices: dict[str, int] = {}
+        self.declared: dict[str, str] = {}  # the labels of the nodes that a file lists, by id
         self.arcs: dict[tuple[int, int], None] = {}  # a set that remembers its order
         self.duplicates = self.loops = 0
         self.notices: dict[str, str] = {}
@@ -92,6 +93,14 @@ class Collector:
         if len(self.arcs) > MAX_ARCS:
             raise InputError(_too_many(MAX_ARCS, "arcs"))
 
+    def declare(self, key: str, label: str) -> None:
+        """Add a node, which must be new."""
+        if key in self.declared:
+            raise InputError(f"The node {quoted(key)} is declared twice; give each its own id.")
+        if len(self.declared) == MAX_VERTICES:
+            raise InputError(_too_many(MAX_VERTICES, "vertices"))
+        self.declared[key] = label
+
     def rename(self, names: Mapping[str, str]) -> None:
         """Put the declared nodes, in their order and by their names, in place of the ids."""
         ids = list(self.vertices)
@@ -124,18 +133,6 @@ class Collector:
                 self.notice("twins", f"{quoted(twin)} and {quoted(label)} are different vertices.")
         arcs = np.array(list(self.arcs), dtype=np.int64)
         return Arcs(tuple(self.vertices), arcs, [*earlier, *self.notices.values()])
-
-
-class Nodes(dict[str, str]):
-    """The nodes that a file declares, from id to label."""
-
-    def declare(self, key: str, label: str) -> None:
-        """Add a node, which must be new."""
-        if key in self:
-            raise InputError(f"The node {quoted(key)} is declared twice; give each its own id.")
-        if len(self) == MAX_VERTICES:
-            raise InputError(_too_many(MAX_VERTICES, "vertices"))
-        self[key] = label
 
 
 def _counted(count: int, noun: str) -> str:

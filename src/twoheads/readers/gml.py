@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from twoheads.errors import InputError
-from twoheads.readers.collect import Collector, Nodes, at_line, clean, quoted, undirected
+from twoheads.readers.collect import Collector, at_line, clean, quoted, undirected
 from twoheads.readers.text import MAX_LINE, line_at
 
 _TOKEN = re.compile(r'#[^\r\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
@@ -17,7 +17,7 @@ MAX_DEPTH = 200
 
 def read(text: str, into: Collector) -> None:
     """Collect the one graph of a GML file."""
-    nodes, graphs = Nodes(), 0
+    graphs = 0
     graph: dict[str, str] = {}
     fields: dict[str, str] = {}
     place, shown = [0], 0
@@ -43,7 +43,7 @@ def read(text: str, into: Collector) -> None:
                             raise InputError(f"the {kind} has no {key}; add one.")
                     if kind == "node":
                         label = fields.get("label") or fields.get("name") or fields["id"]
-                        nodes.declare(fields["id"], label)
+                        into.declare(fields["id"], label)
                     elif fields.get("directed") in ("0", "false", "False"):
                         raise undirected("the edge says so", "list each edge in both directions")
                     else:
@@ -55,7 +55,7 @@ def read(text: str, into: Collector) -> None:
         raise undirected(
             "it does not say 'directed 1'", "add that if each edge runs from source to target"
         )
-    into.rename(nodes)
+    into.rename(into.declared)
 
 
 def _lowered(fields: dict[str, str]) -> dict[str, str]:

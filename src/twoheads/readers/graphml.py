@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from twoheads.errors import InputError, parameter
-from twoheads.readers.collect import MAX_LABEL, Collector, Nodes, at_line, clean, quoted, undirected
+from twoheads.readers.collect import MAX_LABEL, Collector, at_line, clean, quoted, undirected
 from twoheads.readers.text import MAX_LINE
 
 MAX_DEPTH = 200
@@ -40,7 +40,7 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
         raise
     except (LookupError, ValueError):
         raise InputError("The XML declares an encoding that is not read; use UTF-8.") from None
-    if undeclared := [key for key in into.vertices if key not in handler.nodes]:
+    if undeclared := [key for key in into.vertices if key not in into.declared]:
         into.notice("undeclared", f"Added undeclared nodes, such as {quoted(undeclared[0])}.")
     names = {key: clean("".join(parts)) or key for key, parts in handler.names.items()}
     if labels is not None and not names:
@@ -49,13 +49,13 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
     if labels is None and any(key != name for key, name in names.items()):
         offer = parameter("labels", handler.offered)
         into.notice("ids", f"Vertices are named by their ids; try {offer}.")
-    into.rename(handler.nodes | (names if labels else {}) | {key: key for key in undeclared})
+    into.rename(into.declared | (names if labels else {}) | {key: key for key in undeclared})
 
 
 class _Handler(ContentHandler):
     def __init__(self, into: Collector, labels: str | None) -> None:
         super().__init__()
-        self.into, self.nodes = into, Nodes()
+        self.into = into
         self.open: list[str] = []
         self.defaults: list[str | None] = []  # the edgedefault of each open graph
         self.graphs = 0
@@ -85,7 +85,7 @@ class _Handler(ContentHandler):
             self.defaults.append(attrs.get("edgedefault", inherited))
         elif tag == "node":
             key = self._attribute(attrs, "id")
-            self.nodes.declare(key, key)
+            self.into.declare(key, key)
             self.parents.append(key)
         elif tag == "key" and attrs.get("for", "all") in ("node", "all"):
             self.keys[attrs.get("id", "")] = attrs.get("attr.name") or attrs.get("id", "")

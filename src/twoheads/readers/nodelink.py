@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from twoheads.errors import InputError
-from twoheads.readers.collect import Collector, Nodes, clean, undirected
+from twoheads.readers.collect import Collector, clean, undirected
 
 MAX_VALUES = 5_000_000  # `json` builds them all at once, at up to 100 bytes each
 _KEPT = ("directed", "nodes", "edges", "links", "id", "name", "label", "source", "target")
@@ -13,7 +13,7 @@ _SHAPE = 'give {"nodes": [{"id": …}], "edges": [{"source": …, "target": …}
 
 def read(text: str, into: Collector) -> None:
     """Collect the graph of a node-link file."""
-    graph, nodes = _parse(text), Nodes()
+    graph, nodes = _parse(text), into.declared
     if not isinstance(graph, dict):
         raise InputError(f"The JSON is a list, such as a matrix, and not node-link data; {_SHAPE}.")
     lists = [graph[key] for key in ("edges", "links") if key in graph]
@@ -27,7 +27,7 @@ def read(text: str, into: Collector) -> None:
         node = node if isinstance(node, dict) else {"id": node}
         key = next((key for key in ("id", "name", "label") if key in node), None)
         label = _field(node, key, "Node", place) if key else str(place)
-        nodes.declare(label, label)
+        into.declare(label, label)
     for place, edge in enumerate(lists[0]):
         into.arc(_field(edge, "source", "Edge", place), _field(edge, "target", "Edge", place))
     by_position = {str(i): label for i, label in enumerate(nodes)}

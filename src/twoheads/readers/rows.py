@@ -9,7 +9,7 @@ from itertools import islice
 
 from twoheads.errors import InputError, parameter
 from twoheads.readers.collect import PADDING, Collector, clean
-from twoheads.readers.text import MAX_LINE, pieces
+from twoheads.readers.text import MAX_LINE, lines_of
 
 Row = tuple[int, list[str]]  # the number of a line, and its fields
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "space": " "}
@@ -37,7 +37,7 @@ def split(text: str, delimiter: str, into: Collector) -> Iterator[Row]:
 
     def lines() -> Iterator[str]:
         nonlocal start
-        every = (line for piece in pieces(text, into.progress) for line in _lines(piece))
+        every = lines_of(text, into.progress)
         for number, line in islice(enumerate(every, 1), bool(_HINT.match(text)), None):
             if len(line) > MAX_LINE:
                 raise InputError(f"Line {number} has over {MAX_LINE:,} characters, the limit.")
@@ -62,10 +62,6 @@ def split(text: str, delimiter: str, into: Collector) -> Iterator[Row]:
             f"Line {start}: a quote is out of place, or a field is too long ({error}); enclose "
             'the whole field in quotes, and write a quote inside it as "".'
         ) from None
-
-
-def _lines(piece: str) -> list[str]:
-    return piece.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
 def usual_width(table: Sequence[list[str]]) -> int:

@@ -61,11 +61,12 @@ def decode(data: bytes | str) -> tuple[str, list[str]]:
     return str(match), [LEGACY] * (match.encoding == "cp1252")
 
 
-def pieces(text: str, progress: Callable[[float], None]) -> Iterator[str]:
-    """The text in runs of whole lines, so that no reader copies all of it."""
+def lines_of(text: str, progress: Callable[[float], None]) -> Iterator[str]:
+    """The lines without their ends. They are split a piece at a time, so as not to copy all."""
     start = 0
     while start < len(text) and (end := _LINE_END.search(text, start + MAX_LINE // 4)):
-        yield text[start : end.end()]
+        piece = text[start : end.end()].replace("\r\n", "\n").replace("\r", "\n")
+        yield from piece.removesuffix("\n").split("\n")
         progress(end.end() - start)
         start = end.end()
 
