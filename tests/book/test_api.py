@@ -24,8 +24,8 @@ def test_an_example_imports_what_it_takes_from_its_module_by_the_public_path():
 
 def test_an_array_keeps_its_name_inside_other_types():
     def shown(annotation):
-        return stringify_annotation(api.shorten(annotation), "smart")
+        return api.shorten(stringify_annotation(annotation, "smart"))
 
     assert shown(dict[int, ArrayLike]).count("|") == 0
     assert shown(str | ArrayLike | None).split(" | ")[::2] == ["str", "None"]
-    assert api.shorten(np.ndarray | None) == np.ndarray | None
+    assert shown(np.ndarray | None) == "~numpy.ndarray | None"

@@ -136,6 +136,7 @@ def test_the_small_book_is_the_same_in_a_published_copy(source, tmp_path, monkey
     [
         ("6 * 7", "1 / 0", r"chapter\.ipynb failed in code cell 2: ZeroDivisionError"),
         ('\\"answer', '\\"answr', r"chapter\.ipynb, its prose quotes 'answr'"),
+        ("Demo](../data/figures/demo", "Demo](../data/figures/dmeo", "'dmeo' has no notebook"),
         (" ∎", "", r"'\*\*Proof.\*\*' does not start a cell in a form"),
         ('"cells": [', "<<<<<<< ours", r"chapter\.ipynb is not a valid notebook"),
     ],
@@ -155,12 +156,14 @@ def test_an_update_never_overwrites_an_edit_made_meanwhile(source):
     assert "Mine" in (source / "chapters/index.md").read_text()
 
 
-def test_a_missing_page_fails_the_build(source):
-    build.check_pages(source, source / "_build/html")
+@pytest.mark.release
+def test_a_missing_page_and_a_page_outside_the_contents_fail_the_build(source, capsys):
     with (source / "_toc.yml").open("a") as toc:
         toc.write("  - file: chapters/lost\n")
-    with pytest.raises(RunError, match=r"chapters/lost\.html"):
-        build.check_pages(source, source / "_build/html")
+    minibook.write(source / "chapters/stray.ipynb", minibook.new_markdown_cell("# Stray"))
+    with pytest.raises(RunError, match="html pages failed"):
+        rebuild(source)
+    assert {*re.findall("chapters/(lost|stray)", capsys.readouterr().err)} == {"lost", "stray"}
 
 
 def test_a_failure_that_prints_success_is_a_failure(tmp_path):

@@ -36,11 +36,11 @@ def book(tmp_path, monkeypatch):
 def front_page(book):
     sources = build.Sources(book)
     cache.execute(sources.notebooks, book, book / "kept", workers=1)
-    return sources.raised(sources.filled())["chapters/index.md"]
+    return sources.filled()["chapters/index.md"].replace("</span>", "")
 
 
 def test_each_change_reaches_the_page(book, capsys):
-    assert "It is 111." in front_page(book)
+    assert ">111." in front_page(book)
     for name, number in {
         "package/own.py": 211,
         "book/data/results/run.txt": 221,
@@ -50,10 +50,10 @@ def test_each_change_reaches_the_page(book, capsys):
         before = file.stat()
         minibook.edit(file, "1", "2")
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))  # the same size and time
-        assert f"It is {number}." in front_page(book)
+        assert f">{number}." in front_page(book)
     capsys.readouterr()
     minibook.edit(book / "chapters/chapter.ipynb", "a square", "no cube")
-    assert "It is 222." in front_page(book) and "Running 0 of 1" in capsys.readouterr().err
+    assert ">222." in front_page(book) and "Running 0 of 1" in capsys.readouterr().err
     assert len(list((book / "kept").iterdir())) == 1
 
 

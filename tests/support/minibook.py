@@ -37,9 +37,9 @@ BLOCKS = (
 )
 
 
-def write(path, *cells):
+def write(path, *cells, **metadata):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(notebooks.text(new_notebook(cells=list(cells))))
+    path.write_text(notebooks.text(new_notebook(cells=list(cells), metadata=metadata)))
     return path
 
 
@@ -49,6 +49,7 @@ def figure(book, parameters=PARAMETERS, tags=("parameters",)):
         new_markdown_cell("# Demo\n\nA line that rises."),
         new_code_cell(parameters, metadata={"tags": list(tags)}),
         new_code_cell(PLOT),
+        twoheads={"diagram": True},
     )
 
 

@@ -7,43 +7,32 @@ import re
 import sys
 import textwrap
 from collections import defaultdict
-from itertools import takewhile
 from types import ModuleType
-from typing import Any, TypeVar, Union, get_args, get_origin
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sphinx.application import Sphinx
+from sphinx.util.typing import stringify_annotation
 
-_SHORT = TypeVar("ArrayLike")  # type: ignore[misc]
-_SHORT.__module__ = "numpy.typing"
+# ArrayLike is a long union, whose `str` moves to the front in `str | ArrayLike`.
+_ARRAY = re.escape(stringify_annotation(ArrayLike, "smart")).replace(r"\ str\ \|", r"(?: str \|)?")
 _EXAMPLE = re.compile(r"(?m)^( *)>>> .*(?:\n\1 *\S.*)*")
 
 
-def shorten(annotation: Any) -> Any:
-    """The annotation with ``ArrayLike`` by its name, and not as the union that it stands for."""
-    members, array = get_args(annotation), get_args(ArrayLike)
-    if get_origin(annotation) is Union and array and {*array} <= {*members}:
-        before = tuple(takewhile(lambda each: each != array[0], members))  # `str` may be in both
-        return Union[*before, _SHORT, *(each for each in members if each not in array)]
-    if get_origin(annotation) in (dict, list, tuple):
-        return get_origin(annotation)[tuple(map(shorten, members))]
-    return annotation
+def shorten(signature: str) -> str:
+    """A signature with ``ArrayLike`` by its name, and with defaults that are Python.
+
+    A default such as ``<function f>`` is not, and Sphinx then prints raw types.
+    """
+    signature = re.sub(_ARRAY, "~numpy.typing.ArrayLike", signature)
+    signature = re.sub(r"<(?:function|class) '?(?:[\w.]+\.)?(\w+)'?>", r"\1", signature)
+    return re.sub(r"<factory>|<function [\w.]*<lambda>>", "...", signature)
 
 
-def _shorten_types(app: Sphinx, function: Any, bound: bool) -> None:
-    if inspect.isfunction(function):
-        hints = function.__annotations__  # in place, since a wrapped function shares them
-        hints.update({name: shorten(hint) for name, hint in hints.items()})
-
-
-def _name_defaults(
+def _shorten_signature(
     app: Sphinx, what: str, name: str, obj: Any, options: Any, signature: str, returns: str
 ) -> tuple[str, str]:
-    """A default such as ``<function f>`` is not Python, and Sphinx then prints raw types."""
-    if signature:
-        signature = re.sub(r"<(?:function|class) '?(?:[\w.]+\.)?(\w+)'?>", r"\1", signature)
-        signature = re.sub(r"<factory>|<function [\w.]*<lambda>>", "...", signature)
-    return signature, returns
+    return signature and shorten(signature), returns
 
 
 def _home(name: str, value: Any, documented: str, module: ModuleType) -> str:
@@ -100,6 +89,5 @@ def _complete_examples(
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("autodoc-before-process-signature", _shorten_types)
-    app.connect("autodoc-process-signature", _name_defaults)
+    app.connect("autodoc-process-signature", _shorten_signature)
     app.connect("autodoc-process-docstring", _complete_examples)

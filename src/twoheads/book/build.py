@@ -1,6 +1,7 @@
 """Build the book: refresh the notebooks, raise a copy of them to MyST, and hand that to Sphinx."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,12 +13,12 @@ from pathlib import Path
 import yaml
 from filelock import FileLock
 from nbformat import NotebookNode
-from sphinx_external_toc.parsing import parse_toc_yaml
 
 from twoheads.artifact import paths
 from twoheads.artifact.outputs import check_folder, is_own, mark_own, write_atomically
-from twoheads.book import cache, excerpts, markup, notebooks, paper, prose, site_folder
+from twoheads.book import cache, excerpts, links, markup, notebooks, paper, prose, site_folder
 from twoheads.book.extension import commit, release
+from twoheads.book.figures import figures
 from twoheads.errors import InputError, RunError
 from twoheads.progress import warn
 
@@ -90,16 +91,18 @@ class Sources:
 
     def raised(self, pages: Mapping[str, str]) -> dict[str, bytes | str]:
         """All files as Sphinx reads them."""
-        files: dict[str, bytes | str] = {**self.files}
+        known, texts = figures(self.book), {}
         for name, text in pages.items():
             with _naming(name):
                 if name in self.notebooks:
-                    files[name] = notebooks.text(
-                        markup.to_myst(self.notebooks[name], self.book / name)
-                    )
+                    notebook = markup.to_myst(self.notebooks[name], self.book, name, known)
+                    texts[name] = notebooks.text(notebook)
                 else:
-                    files[name] = markup.inline(text, self.book / name)
-        return files
+                    texts[name] = markup.inline(text, self.book / name)
+        if links.INDEX in texts:
+            shown = re.findall(r":name: fig-([\w-]+)", "".join(texts.values()))
+            texts[links.INDEX] += links.index(shown)
+        return self.files | texts
 
     def check_updatable(self) -> None:
         """Pages keep their edits, but a picture or a table is replaced whole."""
@@ -150,15 +153,6 @@ def _sphinx(copy: Path, builder: str) -> Path:
     return copy / "_build" / builder
 
 
-def check_pages(copy: Path, site: Path) -> None:
-    """Every page of the contents, and every notebook, must have come out."""
-    names = {*parse_toc_yaml(copy / "_toc.yml")}
-    names |= {file.relative_to(copy).as_posix() for file in copy.glob("chapters/**/*.ipynb")}
-    pages = {Path(name).with_suffix(".html") for name in names}
-    if missing := sorted(str(page) for page in pages if not (site / page).exists()):
-        raise RunError(f"These pages were not built: {', '.join(missing)}.")
-
-
 def _typeset(folder: Path, name: str, site: Path) -> None:
     flags = ["-pdfxe", "-interaction=nonstopmode", "-halt-on-error", "-file-line-error"]
     _call("PDF", ["latexmk", "-norc", *flags, f"{name}.tex"], folder)
@@ -189,7 +183,6 @@ def render(
         with _naming(prose.NOTE):
             _write_changed(copy, {"twoheads-note.tex": paper.source(note, copy, release())})
     site = _sphinx(copy, "html")
-    check_pages(copy, site)
     downloads = {file.read_bytes(): file for file in site.glob("_downloads/*/*.ipynb")}
     for name, notebook in sources.notebooks.items():
         whole = prose.portable(notebook, name, copy / "data/figures", sources.online)
@@ -232,10 +225,10 @@ def build(
         if force:
             shutil.rmtree(work, ignore_errors=True)
         drawn = cache.execute(sources.notebooks, book, work / "notebooks", workers)
-        figures = {f"data/figures/{file.name}": file.read_bytes() for file in drawn}
+        pictures = {f"data/figures/{file.name}": file.read_bytes() for file in drawn}
         pages = sources.filled()
         if update:
-            kept = {name: data for name, data in figures.items() if name.endswith(COMMITTED)}
+            kept = {name: data for name, data in pictures.items() if name.endswith(COMMITTED)}
             sources.update({**pages, **kept})
         warn("Building the site.")
-        return render(sources, {**sources.raised(pages), **figures}, out, pdf)
+        return render(sources, {**sources.raised(pages), **pictures}, out, pdf)

@@ -1,27 +1,22 @@
-"""The book's Sphinx extension: figures with their sources, playgrounds, and the PDF's outline."""
+"""The book's Sphinx extension: the release, the site's scripts, and the PDF's outline."""
 
 import json
-import shlex
 import subprocess
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from docutils import nodes
-from docutils.parsers.rst import directives
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
-from sphinx.util.docutils import SphinxDirective
 
 from twoheads import __version__
 from twoheads.artifact import paths
 from twoheads.artifact.outputs import write_atomically
-from twoheads.book import api, boxes, figure_index, mathjax, search
+from twoheads.book import api, boxes, mathjax, search
 from twoheads.book.figures import FigureNotebook
-from twoheads.book.markup import figure_label
 
 # LaTeX sets the references by itself, at the end.
 WEB_ONLY = ("chapters/figures/", "chapters/manual/", "chapters/references", "chapters/note")
@@ -45,59 +40,6 @@ def release() -> str:
     return f"{__version__} (commit {revision})" if (revision := commit()) else __version__
 
 
-def _data_links(book: Path, name: str) -> list[str]:
-    """A figure's table, unless it is a diagram, and the marks that were read back from it."""
-    labels = {f"{name}.table.csv": "Data (CSV)", f"{name}.csv": "Plotted marks (CSV)"}
-    files = {f"data/figures/{file}": label for file, label in labels.items()}
-    return [f"{{download}}`{label} </{f}>`" for f, label in files.items() if (book / f).exists()]
-
-
-class _MystDirective(SphinxDirective):
-    required_arguments = 1
-    has_content = True
-
-    def alt(self, figure: str) -> str:
-        path = Path(self.env.srcdir) / "chapters" / "figures" / f"{figure}.ipynb"
-        if not path.exists():
-            raise self.error(f"There is no figure {figure!r}.")
-        self.env.note_dependency(str(path))
-        return FigureNotebook.read(path).description
-
-
-class BookFigure(_MystDirective):
-    """A published figure with its caption, and links to its notebook, data and command."""
-
-    def run(self) -> list[nodes.Node]:
-        name = self.arguments[0]
-        label = figure_label(name, Path(self.env.doc2path(self.env.docname)))
-        # The star picks the SVG for the site and the PDF for print.
-        lines = [f"````{{figure}} /data/figures/{name}.*", f":name: {label}"]
-        lines += [":figclass: book-figure", "", *self.content, "", ":::{only} html"]
-        links = [f"{{doc}}`Notebook </chapters/figures/{name}>`"]
-        links += [*_data_links(Path(self.env.srcdir), name), f"`twoheads figure {name}`"]
-        lines += [" · ".join(links), ":::", "````"]
-        alt, made = self.alt(name), self.parse_text_to_nodes("\n".join(lines))
-        for image in made[0].findall(nodes.image):
-            image["alt"] = alt
-        return made
-
-
-class Playground(_MystDirective):
-    """A figure to play with. Its still picture stands in for it in print and without scripts."""
-
-    option_spec: ClassVar[dict[str, Callable[[str], Any]]] = {
-        "still": directives.unchanged_required
-    }
-
-    def run(self) -> list[nodes.Node]:
-        part, still = self.arguments[0], self.options["still"]
-        box = nodes.container(classes=["playground", f"playground-{part}"], playground=part)
-        box += nodes.raw("", r"\emph{On the website, this figure is interactive.}", format="latex")
-        box += self.parse_content_to_nodes()
-        box += nodes.image(uri=f"/data/figures/{still}.*", alt=self.alt(still), classes=["still"])
-        return [box]
-
-
 def _configure(app: Sphinx, config: Config) -> None:
     options = config.html_theme_options
     config.version = __version__
@@ -110,36 +52,6 @@ def _configure(app: Sphinx, config: Config) -> None:
     options["repository_url"], known = address, bool(address)
     options |= {"use_repository_button": known, "use_source_button": known}
     options["launch_buttons"] = {"colab_url": "https://colab.research.google.com"} if known else {}
-
-
-def _commands(figure: FigureNotebook) -> list[str]:
-    """How to rerun a figure as it is, and with a parameter. Each is a block that runs as copied."""
-    command = f"twoheads figure {figure.path.stem}"
-    lines = ["To redraw it from a shell:", f"```console\n$ {command}\n```"]
-    if first := next(iter(figure.parameters.values()), None):
-        value = ",".join(map(str, first.default)) if first.many else str(first.default)
-        lines.append("Change this value, or set any other parameter below in the same way:")
-        lines.append(f"```console\n$ {command} -p {first.name} {shlex.quote(value)}\n```")
-    return lines
-
-
-def _add_instructions(app: Sphinx, name: str, source: list[str]) -> None:
-    """Tell the reader of a notebook's page how to run it."""
-    path = Path(app.env.doc2path(name))
-    if path.suffix != ".ipynb":
-        return
-    lines = [f"[Download this notebook](path:/{name}.ipynb) to run it in Jupyter."]
-    notebook, figure = json.loads(source[0]), path.parent.name == "figures"
-    if figure:
-        links = [
-            f"{{numref}}`fig-{path.stem}` in the book",
-            *_data_links(Path(app.srcdir), path.stem),
-        ]
-        lines = [" · ".join(links), "", *lines, *_commands(FigureNotebook.read(path))]
-    text = "::::{only} html\n:::{container} notebook-links\n" + "\n".join(lines) + "\n:::\n::::"
-    cell = {"cell_type": "markdown", "id": "links", "metadata": {}, "source": text}
-    notebook["cells"].insert(1 if figure else len(notebook["cells"]), cell)
-    source[0] = json.dumps(notebook)
 
 
 def _annotate(app: Sphinx, doctree: nodes.document) -> None:
@@ -194,9 +106,10 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
     loaded = context["script_files"]
     loaded[:] = [js for js in loaded if "thebe" not in f"{js.filename}{js.attributes}"]
     for box in doctree.findall(nodes.container) if doctree else ():
-        if part := box.get("playground"):
+        if "playground" in box["classes"]:
             from twoheads.book.playgrounds import EXPORTS  # which imports torch
 
+            part = Path(name).parent.name
             folder, source = Path(app.outdir) / "_static/play", Path(app.srcdir) / "chapters/_play"
             data = json.dumps(EXPORTS[part]())
             scripts = {
@@ -210,12 +123,9 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for module in (api, boxes, figure_index, mathjax, search):
+    for module in (api, boxes, mathjax, search):
         module.setup(app)
-    app.add_directive("book-figure", BookFigure)
-    app.add_directive("playground", Playground)
     app.connect("config-inited", _configure, priority=100)
-    app.connect("source-read", _add_instructions)
     app.connect("doctree-read", _annotate)
     app.connect("doctree-resolved", _outline_for_print)
     app.connect("html-page-context", _add_scripts)

@@ -52,16 +52,23 @@ class FigureNotebook:
     title: str
     description: str
     parameters: dict[str, Parameter]
+    diagram: bool  # which has no table
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
 
     @classmethod
     def read(cls, path: Path) -> "FigureNotebook":
-        cells = json.loads(path.read_bytes())["cells"]
+        notebook = json.loads(path.read_bytes())
+        cells, settings = notebook["cells"], notebook["metadata"].get("twoheads", {})
         tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
         if len(tagged) != 1:
             raise RunError(f"{path.name} needs exactly one cell tagged 'parameters'.")
         title, description, *_ = "".join(cells[0]["source"]).split("\n\n")
         parameters = _declared("".join(tagged[0]["source"]), path.name)
-        return cls(path, title.lstrip("# "), " ".join(description.split()), parameters)
+        diagram = settings.get("diagram", False)
+        return cls(path, title.lstrip("# "), " ".join(description.split()), parameters, diagram)
 
     def convert(self, given: Mapping[str, str]) -> dict[str, Any]:
         """Check names, types and ranges. Papermill would run the defaults for a misspelt name."""
@@ -76,5 +83,5 @@ class FigureNotebook:
 
 def figures(book: Path = paths.ROOT) -> dict[str, FigureNotebook]:
     """Every figure of the book, by name."""
-    files = sorted((book / "chapters" / "figures").glob("*.ipynb"))
+    files = sorted((book / "chapters" / "figures").glob("[!.]*.ipynb"))
     return {path.stem: FigureNotebook.read(path) for path in files}

@@ -3,14 +3,17 @@
 CONTRIBUTING.md lists the forms. A theorem, proof, exercise, figure or playground is a whole cell.
 """
 
+import json
 import re
-from copy import deepcopy
+from collections.abc import Mapping
 from pathlib import Path
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from twoheads.artifact.display import OVERVIEW
+from twoheads.book import links
+from twoheads.book.figures import FigureNotebook
 from twoheads.book.prose import LINK, NOTE, QUOTE, rewrite
 
 _ANCHOR = r'<a id="(?P<label>[\w-]+)"></a>'
@@ -21,7 +24,8 @@ PROOF = r"\*\*Proof\.\*\*\s+(?P<body>.+?)\s*∎"
 _SOLUTION = r"<details>\s*<summary>Solution</summary>\s+(?P<solution>.+?)\s+</details>"
 _EXERCISE = rf"\*\*(?P<name>Exercise \d+)\.\*\*\s+(?P<body>.+?)\s+{_SOLUTION}"
 FIGURE = rf"{_IMAGE}\*\*Figure\.\*\*\s+(?P<body>.+)"
-_PLAYGROUND = rf"{_IMAGE}\*\*On the website, this figure is interactive\.\*\*\s+(?P<body>.+)"
+_INTERACTIVE = "On the website, this figure is interactive."
+_PLAYGROUND = rf"{_IMAGE}\*\*{_INTERACTIVE}\*\*\s+(?P<body>.+)"
 _BOX = rf"(?m)^> \*\*(?P<name>[^*\n]+)\*\*(?: {_ANCHOR})?\n(?P<body>(?:>.*\n?)+)"
 _LEDGER = rf"(?m)^\| {re.escape(' | '.join(OVERVIEW))} \|\n(?:\|.*\n?)+"
 _BEGUN = rf"^(\*\*({_KINDS}|Proof|Exercise|Figure)\b[^*\n]*\.\*\*|!\[|<details>)"
@@ -45,7 +49,28 @@ def _ledger(table: re.Match[str]) -> str:
     return _directive("table", "", table[0], ":class: ledger", ":widths: 8 49 12 19 12")
 
 
-def _block(text: str, part: str) -> str:
+def _picture(figure: FigureNotebook) -> str:
+    """The start of an image's directive. The star picks the SVG for the site, the PDF for print."""
+    alt = json.dumps(figure.description, ensure_ascii=False)
+    return f"/data/figures/{figure.name}.*\n:alt: {alt}"
+
+
+def _figure(figure: FigureNotebook, caption: str, page: Path) -> str:
+    options = f":name: {_figure_label(figure.name, page)}", ":figclass: book-figure"
+    body = f"{caption}\n\n{links.under_caption(figure)}"
+    return _directive("figure", _picture(figure), body, *options)
+
+
+def _playground(still: FigureNotebook, words: str, part: str) -> str:
+    """A figure to play with. Its still picture stands in for it in print and without scripts."""
+    printed = f"```{{raw}} latex\n\\emph{{{_INTERACTIVE}}}\n```"
+    body = f"{printed}\n\n{words}\n\n```{{image}} {_picture(still)}\n:class: still\n```"
+    return _directive("container", f"playground playground-{part}", body)
+
+
+def _block(text: str, page: Path, figures: Mapping[str, FigureNotebook]) -> str:
+    if (m := re.match(_IMAGE, text)) and m["name"] not in figures:
+        raise ValueError(f"the figure {m['name']!r} has no notebook")
     if m := re.fullmatch(THEOREM, text, re.S):
         return _directive(f"prf:{m['kind'].lower()}", m["name"], m["body"], f":label: {m['label']}")
     if m := re.fullmatch(PROOF, text, re.S):
@@ -55,9 +80,9 @@ def _block(text: str, part: str) -> str:
         folded = _directive("admonition", "Solution", m["solution"], ":class: dropdown solution")
         return f"{task}\n{folded}"
     if m := re.fullmatch(FIGURE, text, re.S):
-        return _directive("book-figure", m["name"], m["body"])
+        return _figure(figures[m["name"]], m["body"], page)
     if m := re.fullmatch(_PLAYGROUND, text, re.S):
-        return _directive("playground", part, m["body"], f":still: {m['name']}")
+        return _playground(figures[m["name"]], m["body"], page.parent.name)
     if m := re.search(_BEGUN, text, re.M):
         line = text[m.start() :].splitlines()[0][:60]
         raise ValueError(f"{line!r} does not start a cell in a form that CONTRIBUTING.md lists")
@@ -69,7 +94,7 @@ def _is_theorem(page: Path, label: str) -> bool:
     return page.is_file() and anchor in page.read_text(encoding="utf-8")
 
 
-def figure_label(name: str, page: Path) -> str:
+def _figure_label(name: str, page: Path) -> str:
     """The note shows figures of the chapters again, under numbers of its own."""
     return f"note-fig-{name}" if page.match(NOTE) else f"fig-{name}"
 
@@ -88,7 +113,7 @@ def inline(text: str, page: Path) -> str:
     def reference(link: re.Match[str]) -> str:
         file, label = link["file"], link["label"] or ""
         if figure := re.fullmatch(r"[./]*data/figures/([\w-]+)\.svg", file):
-            return _numbered(link["text"], f"{{numref}}`{figure_label(figure[1], page)}`")
+            return _numbered(link["text"], f"{{numref}}`{_figure_label(figure[1], page)}`")
         if file.endswith(".bib"):
             return f"{{cite:t}}`{label}`"
         if label.startswith("claim-"):
@@ -100,17 +125,22 @@ def inline(text: str, page: Path) -> str:
     return LINK.sub(reference, QUOTE.sub(r"\g<value>", text))
 
 
-def _is_prose(cell: NotebookNode) -> bool:
-    """A hidden cell that only writes Markdown, which may hold headings."""
-    hidden = "remove-input" in cell.metadata.get("tags", ())
-    return hidden and all("text/markdown" in output.get("data", ()) for output in cell.outputs)
+def plain_cell(cell: NotebookNode) -> NotebookNode:
+    """A hidden cell that only writes Markdown, which may hold headings, becomes that Markdown."""
+    if cell.cell_type == "code" and "remove-input" in cell.metadata.get("tags", ()):
+        texts = [output.get("data", {}).get("text/markdown") for output in cell.outputs]
+        if None not in texts:
+            return new_markdown_cell("\n\n".join(texts), id=cell.id)
+    return cell
 
 
-def to_myst(notebook: NotebookNode, page: Path) -> NotebookNode:
-    """The notebook as Sphinx reads it. ``page`` is its source, from which its links start."""
-    raised = deepcopy(notebook)
-    for index, cell in enumerate(raised.cells):
-        if cell.cell_type == "code" and _is_prose(cell):
-            text = "\n\n".join(output.data["text/markdown"] for output in cell.outputs)
-            raised.cells[index] = new_markdown_cell(text, id=cell.id)
-    return rewrite(raised, lambda text: inline(_block(text.strip(), page.parent.name), page))
+def to_myst(
+    notebook: NotebookNode, book: Path, name: str, figures: Mapping[str, FigureNotebook]
+) -> NotebookNode:
+    """The notebook ``name`` of the book as Sphinx reads it, with a cell on how to run it."""
+    page, cells = book / name, [*map(plain_cell, notebook.cells)]
+    figure = figures[page.stem] if page.parent.name == "figures" else None
+    how = new_markdown_cell(links.instructions(name, figure), id="links")
+    cells.insert(1 if figure else len(cells), how)
+    raised = NotebookNode(notebook, cells=cells)
+    return rewrite(raised, lambda text: inline(_block(text.strip(), page, figures), page))

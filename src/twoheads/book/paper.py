@@ -1,7 +1,6 @@
 """The note as a paper in two columns: its Markdown, in the LaTeX of ``chapters/_paper.tex``."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -11,6 +10,7 @@ from nbformat import NotebookNode
 from sphinx.util import texescape
 
 from twoheads.book import markup
+from twoheads.book.figures import figures
 from twoheads.book.prose import QUOTE
 
 _PARSER = MarkdownIt("commonmark", {"typographer": True}).enable(["table", "smartquotes"])
@@ -101,23 +101,16 @@ def _block(text: str, diagrams: set[str]) -> str:
     return latex(text)
 
 
-def _texts(note: NotebookNode) -> Iterator[str]:
-    for cell in note.cells:
-        if cell.cell_type == "markdown":
-            yield cell.source
-        elif "remove-input" in cell.metadata.get("tags", ()):
-            yield from (output.data["text/markdown"] for output in cell.outputs)
-
-
 def source(note: NotebookNode, book: Path, release: str) -> str:
     """The LaTeX file, to be typeset in the folder ``book``, which has the figures as PDF."""
-    pictures = book.glob("data/figures/*.pdf")
-    diagrams = {file.stem for file in pictures if not file.with_suffix(".table.csv").exists()}
+    diagrams = {name for name, figure in figures(book).items() if figure.diagram}
     entries = "\n".join(file.read_text("utf-8") for file in sorted(book.glob("chapters/**/*.bib")))
+    cells = map(markup.plain_cell, note.cells)
+    texts = [cell.source.strip() for cell in cells if cell.cell_type == "markdown"]
     fields = {  # natbib knows no eprint
         "RELEASE": _escape(release),
         "REFERENCES": re.sub(r"eprint = \{", "url = {https://arxiv.org/abs/", entries),
-        "BODY": "\n\n".join(_block(text.strip(), diagrams) for text in _texts(note)),
+        "BODY": "\n\n".join(_block(text, diagrams) for text in texts),
     }
     template = (book / "chapters/_paper.tex").read_text(encoding="utf-8")
     return re.sub(r"<<(\w+)>>", lambda field: fields[field[1]], template)

@@ -11,10 +11,8 @@ from twoheads.artifact.outputs import check_output, write_output
 from twoheads.book import notebooks
 
 
-def redraw(
-    notebook: Path, values: Mapping[str, Any], out: Path, jobs: int, style: Style
-) -> list[str]:
-    """Write the executed notebook, the picture and the data into ``out``, and name the files."""
+def redraw(notebook: Path, values: Mapping[str, Any], out: Path, jobs: int, style: Style) -> None:
+    """Write the executed notebook, the picture and the data into ``out``."""
     for suffix in ("ipynb", "svg", "png", "pdf", "csv", "table.csv"):
         check_output(out / f"{notebook.stem}.{suffix}")
     with tempfile.TemporaryDirectory() as folder:
@@ -25,4 +23,3 @@ def redraw(
         files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
     for name, content in {notebook.name: notebooks.text(done).encode(), **files}.items():
         write_output(out / name, content)
-    return [notebook.name, *files]

@@ -66,6 +66,6 @@ def command(
     from twoheads.book.redraw import redraw
     from twoheads.book.style_options import read_style
 
-    written = redraw(known[name].path, values, out, jobs, read_style(style, size, dpi))
-    ending = f" Its data is in {out / name}.table.csv." if f"{name}.table.csv" in written else ""
+    redraw(known[name].path, values, out, jobs, read_style(style, size, dpi))
+    ending = "" if known[name].diagram else f" Its data is in {out / name}.table.csv."
     say(f"Wrote {out / name}.ipynb, with .svg, .png, .pdf and .csv beside it.{ending}")

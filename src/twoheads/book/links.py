@@ -1,0 +1,54 @@
+"""The MyST that leads a reader of the site to the notebooks, their data and their commands."""
+
+import shlex
+from collections.abc import Iterable
+
+from twoheads.artifact import paths
+from twoheads.book.figures import FigureNotebook
+
+INDEX = "chapters/figures/index.md"
+
+
+def _data(figure: FigureNotebook) -> list[str]:
+    """A figure's table, unless it is a diagram, and the marks that were read back from it."""
+    table = f"{{download}}`Data (CSV) </data/figures/{figure.name}.table.csv>`"
+    marks = f"{{download}}`Plotted marks (CSV) </data/figures/{figure.name}.csv>`"
+    return [marks] if figure.diagram else [table, marks]
+
+
+def under_caption(figure: FigureNotebook) -> str:
+    notebook = f"{{doc}}`Notebook </chapters/figures/{figure.name}>`"
+    links = " · ".join([notebook, *_data(figure), f"`twoheads figure {figure.name}`"])
+    return f":::{{only}} html\n{links}\n:::"
+
+
+def _commands(figure: FigureNotebook) -> list[str]:
+    """How to rerun a figure as it is, and with a parameter. Each is a block that runs as copied."""
+    command = f"twoheads figure {figure.name}"
+    lines = ["To redraw it from a shell:", f"```console\n$ {command}\n```"]
+    if first := next(iter(figure.parameters.values()), None):
+        value = ",".join(map(str, first.default)) if first.many else str(first.default)
+        lines.append("Change this value, or set any other parameter below in the same way:")
+        lines.append(f"```console\n$ {command} -p {first.name} {shlex.quote(value)}\n```")
+    return lines
+
+
+def instructions(page: str, figure: FigureNotebook | None) -> str:
+    """How to run the notebook of this page, which may be a figure's."""
+    lines = [f"[Download this notebook](path:/{page}) to run it in Jupyter."]
+    if figure:
+        links = [f"{{numref}}`fig-{figure.name}` in the book", *_data(figure)]
+        lines = [" · ".join(links), "", *lines, *_commands(figure)]
+    return "::::{only} html\n:::{container} notebook-links\n" + "\n".join(lines) + "\n:::\n::::"
+
+
+def index(names: Iterable[str]) -> str:
+    """A table of these figures for each part."""
+    rows = {paths.title(part): "" for part in paths.PARTS}
+    for name in names:
+        part = name.partition("-")[0]
+        title = paths.title(part) if part in paths.PARTS else "Others"
+        row = f"| {{numref}}`fig-{name}` | {{doc}}`{name}` | `{name}` |\n"
+        rows[title] = rows.get(title, "") + row
+    head = "```{table}\n:class: figure-index\n\n| In the book | Notebook | Name |\n|-|-|-|\n"
+    return "".join(f"\n## {title}\n\n{head}{table}```\n" for title, table in rows.items())
