@@ -29,15 +29,13 @@ def from_pairs(n, pairs):
     return Graph(tuple(map(str, range(n))), sorted({(u, v) for u, v in pairs if u != v}))
 
 
-@pytest.mark.parametrize("n", [2, 3, 4])
+@pytest.mark.parametrize("n", [2, 3, pytest.param(4, marks=pytest.mark.release)])
 def test_every_small_digraph(n):
     for graph in all_digraphs(n):
         assert_proved(graph, brute_force(graph))
 
 
-@pytest.mark.parametrize("tiny", [0, 4, 8])  # the solver alone, both methods, subsets alone
-def test_random_graphs_against_brute_force(tiny, monkeypatch):
-    monkeypatch.setattr(feedback, "TINY", tiny)
+def test_random_graphs_against_brute_force():
     for seed in range(90):
         graph = random_graph(7, 8 + seed % 30, seed)
         assert_proved(graph, brute_force(graph))

@@ -25,7 +25,6 @@ from twoheads.selection.feedback.cycles import (
 from twoheads.selection.feedback.ordering import anneal, backward, peel
 from twoheads.selection.graphs import Graph, as_graph
 
-TINY = 8  # up to this many vertices, trying every subset is quicker than calling a solver
 HUGE = 20_000  # past this many arcs in a component, a time limit is better spent on the order
 
 
@@ -69,11 +68,6 @@ def minimum_feedback_arcs(graph: Graph | nx.DiGraph, seconds: float | None = Non
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     graph = as_graph(graph)
     n, arcs = graph.n, graph.arcs
-    if n <= TINY:
-        order = _best_by_subsets(n, arcs)
-        optimum = int(backward(order, arcs).sum())
-        return FeedbackArcs(optimum, optimum, tuple(order))
-
     mutual = np.isin(arcs @ [n, 1], arcs @ [1, n])
     single = arcs[~mutual]
     groups = _components(n, single)
@@ -108,30 +102,14 @@ def _components(n: int, arcs: np.ndarray) -> list[list[int]]:
     return sorted(inside.values(), key=len)
 
 
-def _best_by_subsets(n: int, arcs: np.ndarray) -> list[int]:
-    """The best order of a set ends in some vertex, and starts with a best order of the rest."""
-    after = [0] * n
-    for u, v in arcs.tolist():
-        after[u] |= 1 << v
-    best: list[tuple[int, list[int]]] = [(0, [])]
-    for subset in range(1, 1 << n):
-        rests = [(v, best[subset ^ 1 << v]) for v in range(n) if subset >> v & 1]
-        best.append(
-            min((cost + (after[v] & subset).bit_count(), [*rest, v]) for v, (cost, rest) in rests)
-        )
-    return best[-1][1]
-
-
 class _Component:
     """A strong component without 2-cycles, with the best bounds found for it so far."""
 
     def __init__(self, arcs: np.ndarray) -> None:
         vertices, renumbered = np.unique(arcs, return_inverse=True)
         self.n, self.arcs = len(vertices), renumbered.reshape(-1, 2)
-        tiny = self.n <= TINY
-        self.order = (_best_by_subsets if tiny else peel)(self.n, self.arcs)
-        self.upper = int(backward(self.order, self.arcs).sum())
-        self.lower = self.upper if tiny else 1
+        self.order = peel(self.n, self.arcs)
+        self.lower, self.upper = 1, int(backward(self.order, self.arcs).sum())
         self.cycles: set[Cycle] = set()
 
     @property
