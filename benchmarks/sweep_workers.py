@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from twoheads.artifact import reproduce
-from twoheads.artifact._runs.jobs import fill
+from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import Store
 
 

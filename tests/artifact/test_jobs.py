@@ -11,7 +11,7 @@ import psutil
 import pytest
 import toy
 
-from twoheads.artifact._runs.jobs import fill
+from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import Store
 from twoheads.errors import RunError
 

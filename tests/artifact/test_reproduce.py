@@ -172,7 +172,7 @@ def test_runs_from_one_device_never_pass_for_those_of_another(run, book, monkeyp
     assert "Keeping 4" in run("--device", "cuda:1").err and "Keeping 4" in run().err
 
 
-def test_one_experiment_prints_only_the_claims_that_read_it(run, book, tmp_path):
+def test_one_experiment_prints_only_the_claims_that_read_it(run, book):
     live = replace(toy.claim(TOY), measure=lambda source: {"seed": source.offset})
     book([TOY, OTHER], toy.claim(TOY), toy.claim(OTHER), live)
 
@@ -180,10 +180,8 @@ def test_one_experiment_prints_only_the_claims_that_read_it(run, book, tmp_path)
         return [line[:2] for line in run(*arguments).out.splitlines() if line.startswith("S")]
 
     assert printed("selection-toy") == ["S1"]
-    assert "S3" in (tmp_path / "new/report.txt").read_text()
     assert printed("selection") == ["S1", "S2", "S3"]
-    assert printed("selection-toy") == ["S1"]
-    assert printed("selection-toy", "--seed-offset", 500) == ["S1", "S3"]  # S3 differs
+    assert printed("selection-toy", "--claim", "S3") == ["S1", "S3"]
 
 
 def test_the_list_computes_nothing(run, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import toy
 
 from twoheads.artifact import experiment, paths
-from twoheads.artifact._runs.jobs import fill
+from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import (
     DamagedResult,
     MissingResult,
@@ -121,6 +121,12 @@ def test_a_notebook_computes_its_missing_runs_on_workers(tmp_path, monkeypatch):
     assert np.array_equal(runs[1]["values"], np.random.default_rng(9).normal(size=5))
     processes = dict(map(str.split, (tmp_path / "log").read_text().splitlines()))
     assert len({processes[seed] for seed in "089"}) == 3  # the miniature runs here
+
+
+def test_a_crash_in_a_notebooks_run_says_where_it_was():
+    with pytest.raises(RunError, match="ZeroDivisionError: on purpose") as caught:
+        toy.experiment().get(seed=77, fault="crash")
+    assert "in draw" in str(caught.value.__cause__)
 
 
 def test_a_cache_that_cannot_be_written_is_named_before_any_run(tmp_path, monkeypatch):

@@ -11,8 +11,7 @@ import toy
 
 import twoheads
 from twoheads import InputError, markov, mixtures, selection
-from twoheads.artifact import paths
-from twoheads.artifact._runs import jobs
+from twoheads.artifact import experiment, paths
 from twoheads.artifact.experiment import Change, Experiment, experiments
 from twoheads.artifact.seeds import seeds_of
 
@@ -23,13 +22,13 @@ TINY = {"family": "complete", "vertices": 4, "width": 4, "steps": 30, "dtype": "
 @pytest.fixture
 def computed(monkeypatch):
     """The parameters of each run that this process computes for a sweep."""
-    calls, execute = [], jobs.execute
+    calls, execute = [], experiment.execute
 
-    def spy(run, parameters, device):
-        calls.append(parameters)
-        return execute(run, parameters, device)
+    def spy(run, parameters, *device):
+        calls.extend([parameters] if device else [])  # a miniature names no device
+        return execute(run, parameters, *device)
 
-    monkeypatch.setattr(jobs, "execute", spy)
+    monkeypatch.setattr(experiment, "execute", spy)
     return calls
 
 

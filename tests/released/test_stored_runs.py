@@ -128,8 +128,9 @@ def test_an_update_keeps_the_run_and_lengthens_its_check(folder, name, given, cl
     assert_unchanged(later(new_gain=3).many()[0], folder / name)  # the short check is blind to it
     monkeypatch.setattr(reproduce, "experiments", lambda parts: {name: each})
     assert cli("reproduce", name, "--update", "--jobs", 1).code == 0
-    assert before.items() < files().items()
-    assert [path.suffix for path in files().keys() - before.keys()] == [".probe"]
+    (record,) = (path for path, content in files().items() if content != before[path])
+    old, new = json.loads(before[record]), json.loads(record.read_bytes())
+    assert new | {"probe": new["probe"][: len(old["probe"])]} == old
     assert_unchanged(each.many()[0], folder / name)
 
     each = later(new_gain=3)

@@ -16,7 +16,7 @@ import toy
 
 import twoheads
 from twoheads.artifact import paths, reproduce
-from twoheads.artifact._runs.jobs import fill
+from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import Store
 from twoheads.errors import InputError
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from twoheads.artifact._runs.jobs import Job, fill
-from twoheads.artifact.experiment import Experiment, grid
+from twoheads.artifact.experiment import Experiment, Job, grid
 from twoheads.artifact.ledger import Claim, Estimate
+from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import Store
 
 SCALE = 1.0

@@ -18,7 +18,7 @@ import numpy as np
 from twoheads import provenance
 from twoheads.artifact import paths, registry
 from twoheads.artifact._workers.calls import Failure
-from twoheads.artifact._workers.isolation import TorchSettings, one_thread, torch_as
+from twoheads.artifact._workers.isolation import isolated, set_torch
 from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.parameters import Parameter, declared
 from twoheads.artifact.seeds import by_seed, seeds_of
@@ -31,7 +31,6 @@ from twoheads.artifact.store import (
     StaleResult,
     Store,
     machine,
-    reader_cache,
     versions,
 )
 from twoheads.errors import RunError, check_name
@@ -55,7 +54,8 @@ def execute(run: Callable[..., Arrays], parameters: Parameters, device: str = "c
     """One run on one thread, and with torch as it starts, so that only its parameters matter."""
     where = {"device": device} if "device" in inspect.signature(run).parameters else {}
     start = time.process_time()
-    with one_thread(), torch_as(TorchSettings.current() and TorchSettings()):
+    with isolated():
+        set_torch(None)
         arrays = {name: np.asarray(value) for name, value in run(**parameters, **where).items()}
     seconds = round(time.process_time() - start, 2)
     for name, array in arrays.items():
@@ -243,42 +243,29 @@ class Experiment:
         """These runs, or the published ones. What nobody has stored is computed into the cache."""
         complete = [self.complete(job) for job in (self.jobs if jobs is None else jobs)]
         with self.cache() as store:
-            found = {index: self._find(store, each) for index, each in enumerate(complete)}
-            if missing := [index for index, run in found.items() if run is None]:
-                for index in missing:
-                    self.check(complete[index])
-                store.check_writable(self.name)
+            found = [self._find(store, parameters) for parameters in complete]
+            missing = [each for each, run in zip(complete, found, strict=True) if run is None]
+            for parameters in missing:
+                self.check(parameters)
+            if missing:
                 where = "" if provenance.edited() else " into your cache"
                 warn(f"{self.name}: computing {len(missing)} of {len(complete)} runs{where}.")
-                self._compute(store, [complete[index] for index in missing])
-                found |= {index: self.load(store, complete[index]) for index in missing}
-        return [run for run in found.values() if run is not None]
+            workers = min(int(os.environ.get(JOBS) or 1), len(missing))
+            for _, outcome in run_jobs([Job(self, each) for each in missing], store, workers):
+                if isinstance(outcome, Failure):
+                    cause = RunError(outcome.trace) if outcome.trace else None
+                    raise outcome.kind(outcome.message) from cause
+            return [run or self.load(store, x) for x, run in zip(complete, found, strict=True)]
 
     @contextmanager
     def cache(self) -> Iterator[Store]:
         """The reader's runs or, if nobody can tell which code is loaded, a store for this call."""
         if not provenance.edited():
-            yield reader_cache()
+            yield Store(paths.cache_folder())
             return
         vars(self).pop("behaviour", None)
         with tempfile.TemporaryDirectory() as folder:
-            yield Store(Path(folder), durable=False)
-
-    def _compute(self, store: Store, jobs: list[Parameters]) -> None:
-        function = self.run
-
-        def work(index: int) -> Run:
-            return execute(function, jobs[index])
-
-        workers = min(int(os.environ.get(JOBS) or 1), len(jobs))
-        here = ((index, work(index)) for index in range(len(jobs)))  # errors keep their tracebacks
-        outcomes = here if workers == 1 else compute(work, len(jobs), workers)
-        with closing(outcomes), progress_bar(self.name, len(jobs)) as advance:
-            for _, outcome in outcomes:
-                if isinstance(outcome, Failure):
-                    raise outcome.kind(outcome.message)
-                self.save(store, outcome)
-                advance(1)
+            yield Store(Path(folder))
 
     def published(self) -> list[tuple[Parameters, Run]]:
         """Every published run, after its parameters."""
@@ -312,6 +299,36 @@ class Experiment:
         except MissingResult:
             pass
         return None
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of an ``experiment``, with its ``parameters`` and an estimate of its ``cost``."""
+
+    experiment: Experiment
+    parameters: Parameters
+    cost: float = 1.0  # in any unit: it orders the jobs and drives the estimate of the time left
+
+
+def run_jobs(
+    jobs: Sequence[Job], store: Store, workers: int = 1, scheduler: str | None = None
+) -> Iterator[tuple[Job, Run | Failure]]:
+    """Compute each job, and store it as soon as it is done."""
+    if not jobs:
+        return
+    for name in {job.experiment.name for job in jobs}:
+        store.check_writable(name)
+    # The longest first, so that no worker is left alone with a long run at the end.
+    todo = sorted(jobs, key=lambda job: -job.cost)
+    tasks = [(job.experiment.run, job.parameters, store.device) for job in todo]
+    outcomes = compute(lambda index: execute(*tasks[index]), len(todo), workers, scheduler)
+    total = sum(job.cost for job in todo)
+    with closing(outcomes), progress_bar(f"{len(todo)} runs", total) as advance:
+        for index, outcome in outcomes:
+            if not isinstance(outcome, Failure):
+                todo[index].experiment.save(store, outcome)
+            yield todo[index], outcome
+            advance(todo[index].cost)
 
 
 @dataclass(frozen=True)

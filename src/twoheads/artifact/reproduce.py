@@ -2,25 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from twoheads import provenance
 from twoheads.artifact import ledger, registry
-from twoheads.artifact._runs.jobs import Job, fill
 from twoheads.artifact._runs.reports import FAILED, NOT_RERUN, Row
 from twoheads.artifact._workers.calls import Failure
 from twoheads.artifact._workers.pool import compute
-from twoheads.artifact.experiment import PUBLISHED, Experiment, Source, experiments
+from twoheads.artifact.experiment import PUBLISHED, Experiment, Job, Source, experiments, run_jobs
 from twoheads.artifact.store import MissingResult, Parameters, Run, Store
 from twoheads.errors import InputError, RunError, check_name
-from twoheads.progress import progress_bar
+from twoheads.progress import progress_bar, warn
 
 __all__ = ["plan", "select"]
 
 Reads = list[tuple[str, Parameters]]  # each experiment's name, and a run's published parameters
+Entries = dict[str, ledger.Entry]  # by the claim's id
 _SHOWN = ("measured", "checks", "estimates", "verdict")
 
 
@@ -58,12 +58,33 @@ def _jobs(runs: Iterable[tuple[Experiment, Parameters]], offset: int) -> dict[Pa
     }
 
 
-def prune(each: Experiment) -> None:
-    """Delete the published runs that the experiment no longer lists."""
-    keep = {path.stem for path in _jobs(((each, job) for job in each.jobs), 0)}
+def fill(
+    jobs: Sequence[Job], store: Store, workers: int = 1, scheduler: str | None = None
+) -> list[str]:
+    """Store each run that the store lacks, and return one line for each run that failed."""
+    todo = [job for job in jobs if job.experiment.usable(store, job.parameters) is None]
+    if len(todo) < len(jobs):
+        warn(f"Keeping {len(jobs) - len(todo)} finished runs of {len(jobs)}.")
+    failures = []
+    for job, outcome in run_jobs(todo, store, workers, scheduler):
+        if isinstance(outcome, Failure):
+            failures.append(f"{job.experiment.label(job.parameters)} failed. {outcome.message}")
+            warn(failures[-1])
+    return failures
+
+
+def tidy(each: Experiment) -> None:
+    """Delete the published runs that no job lists, and add newer miniatures to the others."""
+    listed = _jobs(((each, job) for job in each.jobs), 0)
     for path in (PUBLISHED.folder / each.name).glob("*"):
-        if re.fullmatch(r"[0-9a-f]{16}\.(json|npz|probe)", path.name) and path.stem not in keep:
+        is_run = re.fullmatch(r"[0-9a-f]{16}\.(json|npz)", path.name)
+        if is_run and path.with_suffix(".json") not in listed:
             path.unlink()
+    for path, job in listed.items():
+        with suppress(RunError):  # it could not be computed, which has been said
+            record = each.load(PUBLISHED, job.parameters).record
+            if newer := each.behaviour[len(record["probe"]) :]:
+                PUBLISHED.save_record(path, record | {"probe": record["probe"] + newer})
 
 
 @dataclass(frozen=True)
@@ -101,34 +122,37 @@ class Rerun:
     """
 
     def __init__(self, names: Sequence[str], ids: Sequence[str], offset: int, workers: int) -> None:
-        self.offset, self.workers, self.whole = offset, workers, not names and not ids
-        self.names, self.named = names, select(names) if names else []
-        parts = {part for name in names for part in registry.parts_of(name)}
-        known = ledger.claims([p for p in registry.PARTS if p in parts or ids or self.whole])
+        self.names, self.offset, self.workers = names, offset, workers
+        self.whole, self.named = not names and not ids, select(names) if names else []
+        parts = [p for p in registry.PARTS if any(p in registry.parts_of(name) for name in names)]
+        needed = registry.PARTS if ids or self.whole else parts
+        self.experiments, known = experiments(needed), ledger.claims(needed)
         for name in ids:
             check_name("claim", name, known)
             if known[name].evidence == "none":
                 raise InputError(f"{name} is withdrawn, so it has nothing to rerun.")
-        beside = ledger.claims(parts)
-        self.claims = {
-            name: claim
-            for name, claim in known.items()
-            if claim.evidence != "none" and (self.whole or name in ids or name in beside)
-        }
-        self.followed = [name for name in self.claims if self.whole or name in ids]
-        self.jobs = _jobs(((each, job) for each in self.named for job in each.jobs), offset)
-        self.left_out = {
-            name
-            for name, each in experiments(set(names) & set(registry.PARTS)).items()
-            if each.downloads and name not in names
-        }
-        self.published: dict[str, ledger.Entry] = {}
-        self.new: dict[str, ledger.Entry] = {}
-        self.read: dict[str, set[str]] = {name: set() for name in self.claims}
+        standing = {name: claim for name, claim in known.items() if claim.evidence != "none"}
+        self.followed = [name for name in standing if self.whole or name in ids]
+        near = {*self.followed, *ledger.claims(parts)}
+        self.claims = {name: claim for name, claim in standing.items() if name in near}
+        self.reads: dict[str, Reads] = {name: [] for name in self.claims}
 
-    def _measured(self, ids: list[str], store: Store | None) -> Iterator[tuple[str, ledger.Entry]]:
-        """Measure these claims, and add the runs that the followed ones read to the jobs."""
-        offset = self.offset if store else 0
+    def jobs(self) -> dict[Path, Job]:
+        """The named runs, and those that the followed claims have asked for so far."""
+        runs = [(each, job) for each in self.named for job in each.jobs]
+        for claim in self.followed:
+            runs += [(self.experiments[name], job) for name, job in self.reads[claim]]
+        return _jobs((run for run in runs if not (self.whole and run[0].downloads)), self.offset)
+
+    def left_out(self) -> list[str]:
+        """The experiments that would have run if they downloaded nothing."""
+        asked = experiments(registry.PARTS if self.whole else {*self.names} & {*registry.PARTS})
+        running = {job.experiment.name for job in self.jobs().values()}
+        return [name for name, each in asked.items() if each.downloads and name not in running]
+
+    def measure(self, ids: Sequence[str], store: Store | None = None) -> Entries:
+        """On the store, or else on the published runs. This also finds the runs that they read."""
+        entries, offset = Entries(), self.offset if store else 0
         # After an edit during the runs, only this process still has the code that made them.
         workers = 1 if provenance.edited() else min(self.workers, len(ids))
         outcomes = compute(lambda index: _measure(ids[index], store, offset), len(ids), workers)
@@ -137,60 +161,50 @@ class Rerun:
             for index, outcome in outcomes:
                 if isinstance(outcome, Failure):
                     outcome = _no_verdict(FAILED, outcome.message), []
-                entry, reads = outcome
-                self.read[ids[index]].update(name for name, _ in reads)
-                if ids[index] in self.followed:
-                    self._follow(reads)
-                yield ids[index], entry
+                entries[ids[index]], reads = outcome
+                self.reads[ids[index]] += reads
                 advance(1)
+        return entries
 
-    def _follow(self, reads: Reads) -> None:
-        known = experiments({part for name, _ in reads for part in registry.parts_of(name)})
-        downloads = {name for name, _ in reads if self.whole and known[name].downloads}
-        self.left_out |= downloads
-        self.jobs |= _jobs(((known[k], job) for k, job in reads if k not in downloads), self.offset)
+    def published(self) -> Entries:
+        """The claims asked for by their id, by their part or by an experiment that they read."""
+        entries = self.measure(list(self.claims))
+        asked = {*self.followed, *ledger.claims({*self.names} & {*registry.PARTS})}
+        asked |= {name for name in entries if any(k in self.names for k, _ in self.reads[name])}
+        # One that failed may not have come to the experiment that was named.
+        return {k: entries[k] for k in self.claims if k in asked or entries[k]["verdict"] == FAILED}
 
-    def measure_published(self, ids: Iterable[str]) -> None:
-        """This also finds the runs that the claims read."""
-        self.published |= self._measured(list(ids), None)
-
-    def compute(self, store: Store, scheduler: str | None, ids: Iterable[str]) -> list[str]:
-        """Fill the store, measure these claims on it, and return a line for each failed run.
+    def compute(
+        self, store: Store, scheduler: str | None, ids: list[str]
+    ) -> tuple[Entries, list[str]]:
+        """Fill the store and measure these claims on it. The list has a line for each failed run.
 
         A claim stops at the first runs that it lacks, so it is measured until it asks for no more.
         """
-        failures, tried, pending = [], set[Path](), list(ids)
+        entries, failures, tried = Entries(), [], set[Path]()
         while True:
-            failures += fill(
-                [job for path, job in self.jobs.items() if path not in tried],
-                store,
-                self.workers,
-                scheduler,
-            )
-            tried |= self.jobs.keys()
-            self.new |= self._measured(pending, store)
-            pending = [name for name in pending if self.new[name]["verdict"] in (NOT_RERUN, FAILED)]
-            if tried == self.jobs.keys():
-                return failures
+            jobs = {path: job for path, job in self.jobs().items() if path not in tried}
+            failures += fill(list(jobs.values()), store, self.workers, scheduler)
+            tried |= jobs.keys()
+            entries |= self.measure(ids, store)
+            ids = [name for name in ids if entries[name]["verdict"] in (NOT_RERUN, FAILED)]
+            if tried == self.jobs().keys():
+                return entries, failures
 
-    def concerned(self) -> set[str]:
-        """The claims asked for by their id, by their part or by an experiment that they read."""
-        reading = (name for name, read in self.read.items() if read & set(self.names))
-        return {*self.followed, *reading, *ledger.claims(set(self.names) & set(registry.PARTS))}
-
-    def rows(self) -> list[Row]:
+    def rows(self, published: Entries, new: Entries) -> list[Row]:
         """For each claim, the published value and verdict beside the new ones."""
         return [
             {"id": name, "statement": claim.statement, "criterion": claim.criterion}
-            | {"experiments": sorted(self.read[name]), "seed_offset": self.offset}
-            | {"published": self.published[name], "new": self.new[name]}
+            | {"experiments": sorted(dict(self.reads[name])), "seed_offset": self.offset}
+            | {"published": published[name], "new": new[name]}
             for name, claim in self.claims.items()
+            if name in published
         ]
 
     def seconds(self, store: Store) -> dict[str, float]:
         """What each finished run cost, however often the command was resumed."""
         found = {}
-        for job in self.jobs.values():
+        for job in self.jobs().values():
             each = job.experiment
             if seconds := _seconds(each.path(store, job.parameters)):
                 found[f"{each.name}/{each.path(PUBLISHED, job.parameters).stem}"] = seconds

@@ -5,9 +5,8 @@ import io
 import json
 import platform
 import tempfile
-import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -15,11 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from twoheads import __version__
 from twoheads.artifact.outputs import write_atomically
-from twoheads.artifact.paths import cache_folder
 from twoheads.errors import InputError, RunError
 from twoheads.provenance import LIBRARIES
 
@@ -104,19 +101,11 @@ def _checksum(value: Any) -> str:
     return hashlib.sha256(json.dumps(canonical(value), sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _numbers(listed: Any) -> list[float]:
-    if not isinstance(listed, list) or not listed:
-        raise ValueError
-    return [float(number) for number in listed]
-
-
 @dataclass(frozen=True)
 class Store:
     folder: Path
     # Whether a file's name says what computed it, so that other code neither takes nor replaces it.
     by_maker: bool = True
-    # Whether a writer takes the lock and waits for the disk, which cost more than a tiny run.
-    durable: bool = True
     device: str = "cpu"  # on which new runs train
 
     def _ending(self, maker: Any) -> str:
@@ -142,7 +131,10 @@ class Store:
             raise InputError(f"Cannot keep runs in {self.folder}: {error.strerror}.") from error
 
     def save(self, path: Path, run: Run) -> None:
-        """Write the arrays, then the record: a run counts as finished once it has a record."""
+        """Write the arrays, then the record: a run counts as finished once it has a record.
+
+        Two writers of one run need no lock: the checksum finds a record beside other arrays.
+        """
         buffer = io.BytesIO()
         # Not allow_pickle=False, which numpy before 2.2 takes for one more array.
         for name, array in run.arrays.items():
@@ -151,26 +143,11 @@ class Store:
         np.savez_compressed(buffer, **run.arrays)  # type: ignore[arg-type]
         record = {"format": FORMAT, "experiment": path.parent.name, "parameters": run.parameters}
         record |= {**run.record, "sha256": hashlib.sha256(buffer.getvalue()).hexdigest()}
-        with self._locked(path):
-            # Another process may have stored this run meanwhile, and be reading it.
-            with suppress(MissingResult, DamagedResult):
-                if self.load(path).record["probe"] == record["probe"]:
-                    return
-            self._write(path.with_suffix(".npz"), buffer.getvalue())
-            self._write(path, (json.dumps(record, indent=1) + "\n").encode())
-            path.with_suffix(".probe").unlink(missing_ok=True)
+        write_atomically(path.with_suffix(".npz"), buffer.getvalue())
+        self.save_record(path, record)
 
-    def _write(self, path: Path, content: bytes) -> None:
-        if self.durable:
-            return write_atomically(path, content)
-        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-        partial.write_bytes(content)
-        partial.replace(path)
-
-    def extend_check(self, path: Path, behaviour: list[float]) -> None:
-        """Put the outputs of newer miniatures beside a run, whose own files stay as they are."""
-        with self._locked(path):
-            write_atomically(path.with_suffix(".probe"), json.dumps(behaviour) + "\n")
+    def save_record(self, path: Path, record: dict[str, Any]) -> None:
+        write_atomically(path, json.dumps(record, indent=1) + "\n")
 
     def load(self, path: Path) -> Run:
         try:
@@ -180,9 +157,9 @@ class Store:
                     f"{path} has format {record['format']!r}, and this twoheads reads format "
                     f"{FORMAT}. Upgrade twoheads, or use another folder."
                 )
-            checksum, _, then = record["sha256"], record["seconds"], _numbers(record["probe"])
-            with suppress(FileNotFoundError):
-                then += _numbers(json.loads(path.with_suffix(".probe").read_bytes()))[len(then) :]
+            checksum, then = record["sha256"], np.array(record["probe"], dtype=float)
+            if then.ndim != 1 or not then.size or np.isnan(then).any():
+                raise ValueError
         except (FileNotFoundError, NotADirectoryError):
             raise MissingResult(f"There is no {path}.") from None
         except (ValueError, KeyError, TypeError) as error:
@@ -192,19 +169,4 @@ class Store:
         if hashlib.sha256(content).hexdigest() != checksum:
             raise DamagedResult(f"{arrays} is damaged: it is missing, cut short or changed.")
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            return Run(record.get("parameters", {}), dict(file), {**record, "probe": then})
-
-    @contextmanager
-    def _locked(self, path: Path) -> Iterator[None]:
-        """Keep two writers from pairing one's arrays with the other's record."""
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / "write.lock") if self.durable else nullcontext():
-                yield
-        except OSError as error:
-            raise RunError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def reader_cache() -> Store:
-    """The reader's own runs. The checksum finds one that a power cut or a race has spoiled."""
-    return Store(cache_folder(), durable=False)
+            return Run(record.get("parameters", {}), dict(file), record | {"probe": then.tolist()})

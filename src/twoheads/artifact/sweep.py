@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from twoheads.artifact._runs import own_functions
 from twoheads.artifact._runs.axes import MARKS, of_experiment, of_function
-from twoheads.artifact._runs.jobs import Job, run_jobs
 from twoheads.artifact._runs.own_functions import Results, undefined
 from twoheads.artifact._workers.calls import Failure
-from twoheads.artifact.experiment import Experiment, find
+from twoheads.artifact.experiment import Experiment, Job, find, run_jobs
 from twoheads.artifact.seeds import seeds_of
 from twoheads.artifact.store import Parameters, Store, canonical
 from twoheads.errors import InputError, check_int

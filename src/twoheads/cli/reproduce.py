@@ -83,36 +83,35 @@ def command(
 
 
 def _announce(rerun: "Rerun", device: str = "cpu") -> None:
-    if rerun.left_out:
-        names = ", ".join(sorted(rerun.left_out))
+    if names := ", ".join(rerun.left_out()):
         notice(f"Left out, since they download models: {names}. Name them to run them.")
-    if device != "cpu" and not any(job.experiment.trains for job in rerun.jobs.values()):
+    if device != "cpu" and not any(job.experiment.trains for job in rerun.jobs().values()):
         notice(f"These experiments run on the CPU alone, so {device} is not used.")
 
 
 def _list(rerun: "Rerun") -> None:
-    rerun.measure_published(rerun.followed)
+    rerun.measure(rerun.followed)
     _announce(rerun)
-    costs = defaultdict(list)
-    for job in rerun.jobs.values():
+    costs, jobs = defaultdict(list), rerun.jobs().values()
+    for job in jobs:
         costs[job.experiment.name].append(job.cost)
     say(f"{'experiment':<28}{'runs':>6}{'CPU seconds':>13}")
-    for name, each in [*sorted(costs.items()), ("total", [x.cost for x in rerun.jobs.values()])]:
+    for name, each in [*sorted(costs.items()), ("total", [job.cost for job in jobs])]:
         say(f"{name:<28}{len(each):>6}{sum(each):>13.0f}")
 
 
 def _refresh(rerun: "Rerun", store: "Store", scheduler: str | None) -> bool:
     from twoheads.artifact._runs.reports import FAILED, NOT_RERUN
-    from twoheads.artifact.reproduce import prune
+    from twoheads.artifact.reproduce import tidy
 
     _announce(rerun, store.device)
-    failures = rerun.compute(store, scheduler, rerun.followed)
+    entries, failures = rerun.compute(store, scheduler, rerun.followed)
     for each in rerun.named:
-        prune(each)
-    for name, entry in rerun.new.items():
+        tidy(each)
+    for name, entry in entries.items():
         say(f"{name}: {entry['verdict']}. {entry['measured']}")
     say("Now refresh the notebooks: twoheads book --update")
-    return not failures and all(x["verdict"] not in (FAILED, NOT_RERUN) for x in rerun.new.values())
+    return not failures and all(x["verdict"] not in (FAILED, NOT_RERUN) for x in entries.values())
 
 
 def _compare(
@@ -124,21 +123,18 @@ def _compare(
     start = time.monotonic()
     for name in ("report.json", "report.txt"):
         check_output(out / name)
-    rerun.measure_published(rerun.claims)
-    asked = rerun.concerned()
+    published = rerun.published()
     if publish:
-        reports.check_first_draw(
-            {k: v for k, v in rerun.claims.items() if k in asked}, rerun.offset
-        )
+        reports.check_first_draw([rerun.claims[name] for name in published], rerun.offset)
     _announce(rerun, store.device)
-    failures = rerun.compute(store, scheduler, rerun.claims)
-    seconds = round(time.monotonic() - start)
-    report = reports.make(rerun.rows(), failures, rerun.offset, seconds, rerun.seconds(store))
-    say(reports.as_text(report, asked))
+    new, failures = rerun.compute(store, scheduler, list(published))
+    rows, seconds = rerun.rows(published, new), round(time.monotonic() - start)
+    report = reports.make(rows, failures, rerun.offset, seconds, rerun.seconds(store))
+    say(reports.as_text(report))
     write_output(out / "report.json", reports.as_json(report))
     write_output(out / "report.txt", reports.as_text(report) + "\n")
-    notice(f"The whole report is in {out / 'report.txt'}, and as JSON beside it.")
+    notice(f"The report is in {out / 'report.txt'}, and as JSON beside it.")
     if publish:
-        added = ", ".join(reports.publish(report, asked)) or "none"
+        added = ", ".join(reports.publish(report, published)) or "none"
         say(f"Rows published in {reports.UNSEEN.name}: {added}.")
     return not (failures or report["contradicted"] or report["unmeasured"])

@@ -4,13 +4,12 @@ import dataclasses
 import hashlib
 import json
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from enum import Enum
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import PurePath
+from typing import Any, BinaryIO
 
 from twoheads.artifact import paths
 from twoheads.artifact._workers import isolation
@@ -23,40 +22,25 @@ from twoheads.progress import progress_bar, warn
 Results = dict[str, Any]
 
 
-@dataclasses.dataclass(frozen=True)
-class Journal:
-    """A named cache: a line for each run, added in one write.
+@contextmanager
+def _opened(name: str) -> Iterator[tuple[dict[str, Results], BinaryIO]]:
+    """The rows of a named cache, and its file, to which each write is added at once.
 
-    A line is a JSON list of a checksum, a key and the results. A torn one is passed over.
+    Each line is a JSON object: a key with its results. A torn one is passed over.
     """
-
-    path: Path
-
-    @staticmethod
-    def _line(key: str, results: str) -> bytes:
-        rest = f'"{key}", {results}]'.encode()
-        return b'["%08x", %s' % (zlib.crc32(rest), rest)
-
-    def read(self) -> dict[str, str]:
-        """The JSON text of each key."""
-        found = {}
-        with suppress(FileNotFoundError, NotADirectoryError):
-            for line in self.path.read_bytes().splitlines():
-                key, _, results = line[14:-1].decode(errors="replace").partition('", ')
-                if line == self._line(key, results):
-                    found[key] = results
-        return found
-
-    @contextmanager
-    def adding(self) -> Iterator[Callable[[str, str], object]]:
-        """Yield a function that takes a key and its JSON text."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                # With the break in front, a line never continues a torn one.
-                yield lambda key, results: file.write(b"\n" + self._line(key, results))
-        except OSError as error:
-            raise InputError(f"Cannot write {self.path}: {error.strerror}.") from error
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w .-]{0,59}", name)):
+        raise InputError(f'cache must be a short name, such as "pilot", not {name!r}.')
+    path = paths.cache_folder() / "functions" / f"{name}.jsonl"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            kept: dict[str, Results] = {}
+            for line in path.read_bytes().splitlines():
+                with suppress(ValueError, TypeError):
+                    kept |= json.loads(line)
+            yield kept, file
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _plain(value: Any) -> Any:
@@ -67,11 +51,8 @@ def _plain(value: Any) -> Any:
     raise InputError(f"Return numbers, text or arrays, not a {type(value).__name__}.")
 
 
-_encode = json.JSONEncoder(default=_plain).encode
-
-
-def _results(value: Any) -> str:
-    """What a function returned, as a JSON object."""
+def _results(value: Any) -> Results:
+    """What a function returned, as it would come back from a cache."""
     if value is None:
         raise InputError("The function returned nothing. Return a number, or a dict of results.")
     if hasattr(value, "_asdict"):
@@ -79,7 +60,8 @@ def _results(value: Any) -> str:
     elif dataclasses.is_dataclass(value):
         value = _plain(value)
     named = hasattr(value, "keys") and hasattr(value, "items")
-    return _encode({str(k): v for k, v in value.items()} if named else {"value": value})
+    found = {str(k): v for k, v in value.items()} if named else {"value": value}
+    return json.loads(json.dumps(found, default=_plain))
 
 
 def undefined(results: Results) -> str:
@@ -127,41 +109,34 @@ def results(
     scheduler: str | None,
 ) -> list[Results | Failure]:
     """What each setting gives. With no cache to resume from, a stop leaves the rest as failures."""
-    journal, labels = None, list(map(str, range(len(settings))))
-    if cache is not None:
-        if not (isinstance(cache, str) and re.fullmatch(r"\w[\w .-]{0,59}", cache)):
-            raise InputError(f'cache must be a short name, such as "pilot", not {cache!r}.')
-        journal = Journal(paths.cache_folder() / "functions" / f"{cache}.jsonl")
-        labels = _keys(settings)
-    kept = journal.read() if journal else {}
-    found = {index: json.loads(kept[key]) for index, key in enumerate(labels) if key in kept}
-    todo = [index for index in range(len(settings)) if index not in found]
-    if found:
-        warn(f"{len(found)} of {len(settings)} rows come from the cache {cache!r}.")
+    keys = list(map(str, range(len(settings)))) if cache is None else _keys(settings)
+    with nullcontext(({}, None)) if cache is None else _opened(cache) as (kept, file):
+        found: dict[str, Any] = {key: kept[key] for key in keys if key in kept}
+        todo = [call for call in zip(keys, settings, strict=True) if call[0] not in found]
+        if found:
+            warn(f"{len(found)} of {len(keys)} rows come from the cache {cache!r}.")
+        torch, drawn = isolation.torch_settings(), isolation.draw_globally()
 
-    calls = [(settings[index], labels[index]) for index in todo]
-    torch, drawn = isolation.TorchSettings.current(), isolation.draw_globally()
+        def work(index: int) -> Results:
+            key, setting = todo[index]
+            isolation.set_torch(torch)
+            isolation.seed_globally(drawn, key)
+            return _results(function(**setting))
 
-    def work(place: int) -> str:
-        with isolation.torch_as(torch):
-            isolation.seed_globally(drawn, calls[place][1])
-            return _results(function(**calls[place][0]))
-
-    outcomes, stop = compute(work, len(todo), workers, scheduler), ""
-    bar = progress_bar(f"{len(todo)} runs", len(todo), bool(todo))
-    adding = journal.adding() if journal and todo else nullcontext(None)
-    try:
-        with adding as add, closing(outcomes), isolation.one_thread(), bar as advance:
-            for place, outcome in outcomes:
-                failed = isinstance(outcome, Failure)
-                found[todo[place]] = row = outcome if failed else json.loads(outcome)
-                if add and not failed and not undefined(row):
-                    add(calls[place][1], outcome)
-                advance(1)
-    except (KeyboardInterrupt, RunError) as error:
-        if journal or not found:
-            raise
-        stop = str(error) or "The sweep was interrupted."
-    finally:
-        isolation.seed_globally(drawn, "afterwards")  # the same, wherever the runs were
-    return [found.get(index, Failure(stop)) for index in range(len(settings))]
+        outcomes, stop = compute(work, len(todo), workers, scheduler), Failure("")
+        bar = progress_bar(f"{len(todo)} runs", len(todo), bool(todo))
+        try:
+            with closing(outcomes), isolation.isolated(), bar as advance:
+                for index, row in outcomes:
+                    found[key := todo[index][0]] = row
+                    if file and not isinstance(row, Failure) and not undefined(row):
+                        # With the break in front, a line never continues a torn one.
+                        file.write(f"\n{json.dumps({key: row})}".encode())
+                    advance(1)
+        except (KeyboardInterrupt, RunError) as error:
+            if file or not found:
+                raise
+            stop = Failure(str(error) or "The sweep was interrupted.")
+        finally:
+            isolation.seed_globally(drawn, "afterwards")  # the same, wherever the runs were
+    return [found.get(key, stop) for key in keys]

@@ -1,7 +1,7 @@
 """The report of ``twoheads reproduce``, and the published one on unseen seeds."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from twoheads.artifact import ledger, paths
@@ -57,12 +57,11 @@ def as_json(report: Report) -> str:
     return json.dumps(report, indent=1) + "\n"
 
 
-def as_text(report: Report, only: Collection[str] | None = None) -> str:
-    """Each claim with a new verdict, or ``only`` these and any that differ, and then a count."""
+def as_text(report: Report) -> str:
+    """Each claim with a new verdict, and then a count."""
     lines = []
     for row in report["claims"]:
-        change, asked = _change(row), only is None or row["id"] in only
-        if change or (asked and row["new"]["verdict"] != NOT_RERUN):
+        if (change := _change(row)) or row["new"]["verdict"] != NOT_RERUN:
             mark = f"  <-- {CHANGES[change][0]}" if change else ""
             lines.append(f"{row['id']}  {row['statement']}{mark}")
             lines += [
@@ -83,13 +82,13 @@ def _unseen() -> Report | None:
     return json.loads(UNSEEN.read_bytes()) if UNSEEN.exists() else None
 
 
-def check_first_draw(claims: Mapping[str, ledger.Claim], offset: int) -> None:
+def check_first_draw(claims: Iterable[ledger.Claim], offset: int) -> None:
     """A criterion gets one run on unseen seeds. Drawing until it passes would prove nothing."""
+    criteria = {(claim.id, claim.criterion) for claim in claims}
     for row in (_unseen() or {}).get("claims", ()):
-        claim = claims.get(row["id"])
-        if claim and claim.criterion == row["criterion"] and row["seed_offset"] != offset:
+        if (row["id"], row["criterion"]) in criteria and row["seed_offset"] != offset:
             raise InputError(
-                f"{claim.id} already has its run on unseen seeds, with the offset "
+                f"{row['id']} already has its run on unseen seeds, with the offset "
                 f"{row['seed_offset']}. Only a revised criterion gets another."
             )
 

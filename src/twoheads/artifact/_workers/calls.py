@@ -3,12 +3,13 @@
 import functools
 import pickle
 import threading
+import traceback
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
 
 from twoheads import provenance
-from twoheads.artifact._workers.isolation import one_thread
+from twoheads.artifact._workers.isolation import isolated
 from twoheads.artifact._workers.packing import Work, unpack
 from twoheads.artifact.store import versions
 from twoheads.errors import InputError, RunError
@@ -19,11 +20,11 @@ _ONE_AT_A_TIME = threading.Lock()  # a worker's threads would share torch's gene
 
 @dataclass(frozen=True)
 class Failure:
-    """What comes back in place of a result. A ``refusal`` ends the whole computation."""
+    """What comes back in place of a result."""
 
     message: str
     kind: type[Exception] = RunError
-    refusal: bool = False
+    trace: str = ""  # of an error that nobody expected
 
 
 DIED = Failure("Its worker process died, perhaps for lack of memory. Try fewer jobs.")
@@ -39,7 +40,8 @@ def attempt(work: Work, index: int) -> Any:
     except (InputError, RunError) as error:
         return Failure(str(error), InputError if isinstance(error, InputError) else RunError)
     except (Exception, SystemExit) as error:
-        return Failure(" ".join(f"{type(error).__name__}: {error}".split()))
+        message = " ".join(f"{type(error).__name__}: {error}".split())
+        return Failure(message, trace=traceback.format_exc())
 
 
 @functools.cache
@@ -52,17 +54,17 @@ def identity() -> str:
 
 
 def attempt_packed(sender: str, packed: bytes, index: int) -> Any:
-    """On a worker, which may have started or joined after the first check."""
+    """On a worker, which may have joined after the first check. What it raises ends all calls."""
     if identity() != sender:
-        return Failure(f"A worker has {identity()}, not {sender}.", InputError, refusal=True)
-
-    def checked(index: int) -> Any:
-        work, generators = unpack(packed)
-        before = pickle.dumps(generators)
-        with one_thread():
-            result = attempt(work, index)
-        same = pickle.dumps(generators) == before
-        return result if same else Failure(_SHARED_GENERATOR, InputError, refusal=True)
-
+        raise InputError(f"A worker has {identity()}, not {sender}.")
     with _ONE_AT_A_TIME:
-        return attempt(checked, index)
+        try:
+            work, generators = unpack(packed)
+        except Exception as error:
+            raise InputError(f"A worker cannot load the function: {error!r}.") from error
+        before = pickle.dumps(generators)
+        with isolated():
+            outcome = attempt(work, index)
+        if pickle.dumps(generators) != before:
+            raise InputError(_SHARED_GENERATOR)
+        return outcome

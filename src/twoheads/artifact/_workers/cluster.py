@@ -64,6 +64,8 @@ def on_cluster(packed: bytes, count: int, address: str) -> Outcomes:
                 outcome = future.result()
             except KilledWorker:
                 outcome = DIED
+            except InputError:
+                raise
             except Exception as error:
                 outcome = Failure(f"The cluster lost it ({type(error).__name__}: {error}).")
             yield futures.pop(future), outcome

@@ -1,13 +1,11 @@
 """What makes a run's numbers the same in every process: threads, settings and generators."""
 
-import hashlib
 import random
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -20,46 +18,33 @@ def _thread_pools(modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread() -> Any:
-    """A context in which the numerical libraries use one thread."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
+def torch_settings() -> tuple[Any, ...] | None:
+    """The global settings that change torch's numbers, or None until torch is imported."""
+    if not (torch := sys.modules.get("torch")):
+        return None
+    return torch.get_default_dtype(), torch.is_grad_enabled(), str(torch.get_default_device())
 
 
-@dataclass(frozen=True)
-class TorchSettings:
-    """The global settings that change torch's numbers, by default as in a new process."""
+def set_torch(settings: tuple[Any, ...] | None) -> None:
+    """Take over these settings, or with None those of a new process."""
+    if settings != torch_settings():
+        import torch
 
-    dtype: str = "float32"
-    gradients: bool = True
-    device: str = "cpu"
-
-    @classmethod
-    def current(cls) -> "TorchSettings | None":
-        """None until torch is imported."""
-        if not (torch := sys.modules.get("torch")):
-            return None
-        dtype = str(torch.get_default_dtype()).removeprefix("torch.")
-        return cls(dtype, torch.is_grad_enabled(), str(torch.get_default_device()))
-
-    def apply(self) -> None:
-        torch = import_module("torch")
-        if self != self.current():
-            torch.set_default_dtype(getattr(torch, self.dtype))
-            torch.set_grad_enabled(self.gradients)
-            torch.set_default_device(None if self.device == "cpu" else self.device)
+        dtype, gradients, device = settings or (torch.float32, True, "cpu")
+        torch.set_default_dtype(dtype)
+        torch.set_grad_enabled(gradients)
+        torch.set_default_device(None if device == "cpu" else device)
 
 
 @contextmanager
-def torch_as(settings: TorchSettings | None) -> Iterator[None]:
-    """Use these settings, if any, and afterwards undo whatever was set meanwhile."""
-    before = TorchSettings.current() or TorchSettings()
+def isolated() -> Iterator[None]:
+    """Use one thread, and afterwards undo whatever was set in torch meanwhile."""
+    before = torch_settings()
     try:
-        if settings:
-            settings.apply()
-        yield
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            yield
     finally:
-        if sys.modules.get("torch"):
-            before.apply()
+        set_torch(before)
 
 
 def draw_globally() -> list[int]:
@@ -72,9 +57,8 @@ def draw_globally() -> list[int]:
 
 def seed_globally(drawn: list[int], label: str) -> None:
     """Seed each of those generators from its own number and the label."""
-    digests = (hashlib.sha256(ascii((*each, label)).encode()) for each in enumerate(drawn))
-    python, numpy, *torch = (int.from_bytes(each.digest()[:7]) for each in digests)
+    python, numpy, *torch = (zlib.crc32(f"{i} {n} {label}".encode()) for i, n in enumerate(drawn))
     random.seed(python)
-    np.random.seed(numpy % 2**32)
+    np.random.seed(numpy)
     if torch:
         sys.modules["torch"].default_generator.manual_seed(torch[0])

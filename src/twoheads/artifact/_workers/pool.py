@@ -7,28 +7,18 @@ needs no shared file system. A call that fails, or kills its worker, takes no ot
 import os
 import threading
 import time
-from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
 from typing import Any
 
 from joblib.externals import loky
 
 from twoheads import provenance
-from twoheads.artifact._workers.calls import (
-    DIED,
-    Failure,
-    Outcomes,
-    attempt,
-    attempt_packed,
-    identity,
-)
+from twoheads.artifact._workers.calls import DIED, Outcomes, attempt, attempt_packed, identity
 from twoheads.artifact._workers.cluster import on_cluster
 from twoheads.artifact._workers.packing import Work, pack
 from twoheads.errors import InputError, parameter
 
-BATCH_SECONDS = 0.1  # quick calls travel together, so a kill loses about this much of each worker
 THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _received: list[Any] = []  # in a local worker, its sender's identity and its work
 
@@ -45,14 +35,8 @@ def _start(parent: int, sender: str, packed: bytes) -> None:
     _received.extend((sender, packed))
 
 
-def _batch(indices: list[int]) -> list[Any]:
-    """The outcomes of as many as start in time, and of at least one."""
-    outcomes, end = [], time.monotonic() + BATCH_SECONDS
-    for index in indices:
-        outcomes.append(attempt_packed(_received[0], _received[1], index))
-        if time.monotonic() > end:
-            break
-    return outcomes
+def _call(index: int) -> Any:
+    return attempt_packed(_received[0], _received[1], index)
 
 
 def _locally(packed: bytes, count: int, workers: int) -> Outcomes:
@@ -60,44 +44,31 @@ def _locally(packed: bytes, count: int, workers: int) -> Outcomes:
 
     Workers are never kept for a later call, to which they would bring modules as they once were.
     """
-    queue, suspects = deque(range(count)), deque[int]()
-    pools: list[Any] = []
-    running: dict[Future, tuple[Any, list[int]]] = {}
 
     def start() -> Any:
         threads, given = dict.fromkeys(THREADS, "1"), (os.getpid(), identity(), packed)
-        pools.append(loky.ProcessPoolExecutor(1, initializer=_start, initargs=given, env=threads))
-        return pools[-1]
+        return loky.ProcessPoolExecutor(1, initializer=_start, initargs=given, env=threads)
 
-    def feed(pool: Any, most: int) -> None:
-        size = min(most, -(-len(queue) // workers))
-        batch = [suspects.popleft()] if suspects else [queue.popleft() for _ in range(size)]
-        if batch:
-            try:
-                running[pool.submit(_batch, batch)] = pool, batch
-            except BrokenProcessPool:  # it died while idle
-                queue.extendleft(reversed(batch))
-                feed(start(), 1)
+    def send(worker: int, index: int) -> None:
+        try:
+            running[pools[worker].submit(_call, index)] = worker, index
+        except BrokenProcessPool:
+            pools[worker] = start()
+            send(worker, index)
 
+    pools = [start() for _ in range(min(workers, count))]
+    waiting = iter(range(count))
+    running: dict[Future, tuple[int, int]] = {}
     try:
-        for _ in range(min(workers, count)):
-            feed(start(), 1)
+        for worker in range(len(pools)):
+            send(worker, next(waiting))
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                pool, batch = running.pop(future)
-                try:
-                    outcomes = future.result()
-                    queue.extendleft(reversed(batch[len(outcomes) :]))
-                except BrokenProcessPool:
-                    pool.shutdown()
-                    pools.remove(pool)
-                    pool, outcomes = start(), [DIED] if len(batch) == 1 else []
-                    suspects.extend(batch[len(outcomes) :])
-                feed(pool, max(1, 2 * len(outcomes)))
-                yield from zip(batch, outcomes, strict=False)
-            busy = [pool for pool, _ in running.values()]
-            for pool in [pool for pool in pools if pool not in busy]:  # work may have come back
-                feed(pool, 1)
+                worker, index = running.pop(future)
+                died = isinstance(future.exception(), BrokenProcessPool)
+                if (following := next(waiting, None)) is not None:
+                    send(worker, following)
+                yield index, DIED if died else future.result()
     finally:
         while not all(future.running() or future.done() for future in running):
             time.sleep(0.01)  # loky's own thread crashes if it is stopped with a call still unsent
@@ -108,21 +79,12 @@ def _locally(packed: bytes, count: int, workers: int) -> Outcomes:
 def compute(work: Work, count: int, workers: int = 1, scheduler: str | None = None) -> Outcomes:
     """Each index with its result or its :class:`Failure`, as they come. Low indices start first."""
     if not count or (workers == 1 and scheduler is None):
-        yield from ((index, attempt(work, index)) for index in range(count))
-        return
+        return ((index, attempt(work, index)) for index in range(count))
     if provenance.edited():
         raise InputError(
             "twoheads or a library has changed on disk since it was imported, so workers would "
             f"run other code. Restart Python, or compute here with {parameter('jobs', 1)}."
         )
-    packed = pack(work)
-    outcomes = (
-        _locally(packed, count, workers)
-        if scheduler is None
-        else on_cluster(packed, count, scheduler)
-    )
-    with closing(outcomes):
-        for index, outcome in outcomes:
-            if isinstance(outcome, Failure) and outcome.refusal:
-                raise outcome.kind(outcome.message)
-            yield index, outcome
+    if scheduler is None:
+        return _locally(pack(work), count, workers)
+    return on_cluster(pack(work), count, scheduler)
