@@ -71,10 +71,11 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch):
     fill(toy.jobs(2), Store(tmp_path))
     before = toy.contents(tmp_path)
 
-    def full(descriptor):
+    def full(path, content):
+        path.touch()
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(RunError, match=r"selection-toy.*npz: No space left on device"):
         fill(toy.jobs(4), Store(tmp_path))
     assert toy.contents(tmp_path) == before and not list(tmp_path.rglob("*.partial"))

@@ -169,6 +169,15 @@ def test_bad_values_are_refused_before_any_work(axes, words, computed):
     assert not computed
 
 
+@pytest.mark.parametrize("family", ["tournament", "complete", "cycle", "random", "planted"])
+def test_the_memory_is_judged_before_the_graph_is_made(family, monkeypatch):
+    task = selection.endpoint_task(selection.graphs.family(family, 9, 5))
+    monkeypatch.setattr(selection.graphs, "family", None)
+    monkeypatch.setattr("twoheads.selection.training.MEMORY", 0)
+    with pytest.raises(InputError, match=f"on {len(task)} inputs would not fit"):
+        twoheads.sweep("selection-table", family=family, vertices=9, size=5)
+
+
 def test_the_command_writes_what_python_returns(cli, tmp_path):
     words = "-p components 2 -p width 16,64 inf -p scale 1e-2 -p seeds 2 --jobs 2 --out"
     done = cli("sweep", "mixtures-separation", *words.split(), tmp_path / "new/rows.csv")

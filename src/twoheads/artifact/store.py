@@ -5,6 +5,7 @@ import io
 import json
 import platform
 import tempfile
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from twoheads import __version__
-from twoheads.artifact.outputs import write_atomically
 from twoheads.errors import InputError, RunError
 from twoheads.provenance import LIBRARIES
 
@@ -101,6 +101,20 @@ def _checksum(value: Any) -> str:
     return hashlib.sha256(json.dumps(canonical(value), sort_keys=True).encode()).hexdigest()[:16]
 
 
+def _write(path: Path, content: bytes) -> None:
+    """Whole or not at all. To take a lock and wait for the disk would cost more than a tiny run.
+
+    The checksum finds a run that a power cut or a second writer has spoiled.
+    """
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise RunError(f"Cannot write {path}: {error.strerror}.") from error
+
+
 @dataclass(frozen=True)
 class Store:
     folder: Path
@@ -131,10 +145,7 @@ class Store:
             raise InputError(f"Cannot keep runs in {self.folder}: {error.strerror}.") from error
 
     def save(self, path: Path, run: Run) -> None:
-        """Write the arrays, then the record: a run counts as finished once it has a record.
-
-        Two writers of one run need no lock: the checksum finds a record beside other arrays.
-        """
+        """Write the arrays, then the record: a run counts as finished once it has a record."""
         buffer = io.BytesIO()
         # Not allow_pickle=False, which numpy before 2.2 takes for one more array.
         for name, array in run.arrays.items():
@@ -143,11 +154,11 @@ class Store:
         np.savez_compressed(buffer, **run.arrays)  # type: ignore[arg-type]
         record = {"format": FORMAT, "experiment": path.parent.name, "parameters": run.parameters}
         record |= {**run.record, "sha256": hashlib.sha256(buffer.getvalue()).hexdigest()}
-        write_atomically(path.with_suffix(".npz"), buffer.getvalue())
+        _write(path.with_suffix(".npz"), buffer.getvalue())
         self.save_record(path, record)
 
     def save_record(self, path: Path, record: dict[str, Any]) -> None:
-        write_atomically(path, json.dumps(record, indent=1) + "\n")
+        _write(path, (json.dumps(record, indent=1) + "\n").encode())
 
     def load(self, path: Path) -> Run:
         try:

@@ -12,7 +12,7 @@ from twoheads.errors import InputError, check_int, check_name
 from twoheads.selection import graphs
 from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.model import Architecture, Transformer
-from twoheads.selection.task import endpoint_task, parity_task
+from twoheads.selection.task import Task, endpoint_task, layout, parity_task
 from twoheads.selection.theory import certificates, precision
 from twoheads.selection.training import LOSSES, check_fits, train
 
@@ -96,9 +96,17 @@ def check_graph_run(setting: dict[str, Any]) -> None:
         raise InputError(f"q must be two numbers, the first and the last, not {setting['q']}.")
     heads, width, mlp = setting["heads"], setting["width"], setting["mlp"]
     shape = Architecture(heads, width, mlp=mlp, **dict.fromkeys(setting["parts"], True))
-    graph = graphs.family(*(setting[k] for k in ("family", "vertices", "size", "graph_seed")))
-    task = endpoint_task(graph, setting["two_hop"])
-    check_fits(task, shape, setting.get("seeds", 1), setting["dtype"])
+    family, n, size = setting["family"], setting["vertices"], setting["size"]
+    check_int("The number of vertices", n, 2, 1_000_000)
+    check_int("size", size, 0)
+    # The memory is judged on a task with no data, since making a large graph takes seconds.
+    pairs = n * (n - 1) // 2
+    arcs = {"tournament": pairs, "cycle": n, "random": size, "planted": pairs + size}
+    inputs = 2 * min(arcs.get(family, 2 * pairs), 2 * pairs)
+    tokens = torch.empty(inputs, layout(setting["two_hop"]).length, device="meta")
+    hollow = Task(tokens, tokens[:, 0], ("",) * (n + 3))
+    check_fits(hollow, shape, setting.get("seeds", 1), setting["dtype"])
+    graphs.family(family, n, size, setting["graph_seed"])  # which checks its own parameters
 
 
 def train_on_parity(
