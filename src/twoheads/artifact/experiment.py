@@ -255,7 +255,10 @@ class Experiment:
                 if isinstance(outcome, Failure):
                     cause = RunError(outcome.trace) if outcome.trace else None
                     raise outcome.kind(outcome.message) from cause
-            return [run or self.load(store, x) for x, run in zip(complete, found, strict=True)]
+            return [
+                self.load(store, parameters) if run is None else run
+                for parameters, run in zip(complete, found, strict=True)
+            ]
 
     @contextmanager
     def cache(self) -> Iterator[Store]:
@@ -322,8 +325,8 @@ def run_jobs(
     todo = sorted(jobs, key=lambda job: -job.cost)
     tasks = [(job.experiment.run, job.parameters, store.device) for job in todo]
     outcomes = compute(lambda index: execute(*tasks[index]), len(todo), workers, scheduler)
-    total = sum(job.cost for job in todo)
-    with closing(outcomes), progress_bar(f"{len(todo)} runs", total) as advance:
+    title = f"{len(todo)} runs" if len(todo) > 1 else "1 run"
+    with closing(outcomes), progress_bar(title, sum(job.cost for job in todo)) as advance:
         for index, outcome in outcomes:
             if not isinstance(outcome, Failure):
                 todo[index].experiment.save(store, outcome)
@@ -360,9 +363,12 @@ def pooled(runs: Iterable[Run], name: str, **where: Any) -> np.ndarray:
 
 def experiments(parts: Iterable[str] = registry.PARTS) -> dict[str, Experiment]:
     """Every experiment that these parts or their claims define, by name."""
-    modules = (module for part in parts for module in registry.experiment_modules(part))
-    values = (value for module in modules for value in vars(module).values())
-    return {each.name: each for each in values if isinstance(each, Experiment)}
+    found: dict[str, Experiment] = {}
+    for module in (module for part in parts for module in registry.experiment_modules(part)):
+        for each in vars(module).values():
+            if isinstance(each, Experiment):
+                found.setdefault(each.name, each)  # after a reload, a claim still has the old one
+    return found
 
 
 def find(name: str) -> Experiment:

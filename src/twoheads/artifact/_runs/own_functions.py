@@ -110,7 +110,8 @@ def results(
 ) -> list[Results | Failure]:
     """What each setting gives. With no cache to resume from, a stop leaves the rest as failures."""
     keys = list(map(str, range(len(settings)))) if cache is None else _keys(settings)
-    with nullcontext(({}, None)) if cache is None else _opened(cache) as (kept, file):
+    opened: Any = nullcontext(({}, None)) if cache is None else _opened(cache)
+    with opened as (kept, file):
         found: dict[str, Any] = {key: kept[key] for key in keys if key in kept}
         todo = [call for call in zip(keys, settings, strict=True) if call[0] not in found]
         if found:

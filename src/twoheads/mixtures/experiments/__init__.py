@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ _STAGES = {
 }
 SCALES = [1e-1, 1e-2, 1e-4, 1e-6]
 # Solvers take other steps on other CPUs, so miniatures agree only to well above their tolerance.
-_TOLERANCE = 1e-4
+_experiment = partial(Experiment, tolerance=1e-4)
 _SMALL = [{"components": 2, "width": 64, "seeds": 1}]
 _BRIEF = {"components": 2, "width": 64, "duration": 100.0, "seeds": 1}
 
@@ -109,49 +110,44 @@ _BRIEF = {"components": 2, "width": 64, "duration": 100.0, "seeds": 1}
 # With 40 seeds at each K, the power is over 99% even if one run in a hundred fails.
 
 #: All three stages, for each K.
-COMPONENTS = Experiment(
+COMPONENTS = _experiment(
     "mixtures-components",
     three_stages,
     blocks(40, 10, components=[2, 3, 4, 5, 8, 16]),
     _SMALL,
-    tolerance=_TOLERANCE,
     columns=_STAGES,
 )
 #: With stage 2 and without, at each width.
-CONTROL = Experiment(
+CONTROL = _experiment(
     "mixtures-control",
     three_stages,
     grid(attention=[True, False], width=[16, 64, 256, 1024, 4096], seeds=[16]),
     _SMALL,
     changes=[Change(miniatures=[_SMALL[0] | {"attention": False, "seed": 502}])],
-    tolerance=_TOLERANCE,
     columns=_STAGES,
 )
 #: Stages 1 and 2, by scale and width.
-SEPARATION = Experiment(
+SEPARATION = _experiment(
     "mixtures-separation",
     two_stages,
     grid(scale=SCALES, width=[1, 2, 4, 8, 16, 32, 64, 256]),
     [{"width": 4, "scale": 0.1, "seeds": 1}, {"width": 64, "scale": 1e-4, "seeds": 1}],
-    tolerance=_TOLERANCE,
     columns=_SCALED | _FINISHED,
 )
 #: All three stages from a small start.
-SMALL_SCALE = Experiment(
+SMALL_SCALE = _experiment(
     "mixtures-small-scale",
     three_stages,
     grid(scale=SCALES, width=[4, 32, 256]),
     [{"components": 2, "width": 64, "scale": 1e-2, "seeds": 1}],
-    tolerance=_TOLERANCE,
     columns=_STAGES,
 )
 #: The margin early in stage 2.
-DIP = Experiment(
+DIP = _experiment(
     "mixtures-dip",
     early_margin,
     grid(width=[10**n for n in range(2, 7)]),
     _SMALL,
-    tolerance=_TOLERANCE,
     columns={
         **_MARGIN,
         "delay": Column("when it starts to rise for good", lambda r: delays(r.times, r.margin)),
@@ -159,7 +155,7 @@ DIP = Experiment(
     },
 )
 #: All weights trained at once; the control starts with attention far from uniform.
-TOGETHER = Experiment(
+TOGETHER = _experiment(
     "mixtures-together",
     together,
     [
@@ -171,7 +167,6 @@ TOGETHER = Experiment(
     ],
     [_BRIEF],
     changes=[Change(added={"scale": 0.1}, miniatures=[_BRIEF | {"scale": 0.2}])],
-    tolerance=_TOLERANCE,
     columns={
         "consistent": Column("the final loss on consistent inputs", _end("consistent")),
         "conflicting": Column("the final loss on conflicting inputs", _end("conflicting")),
@@ -183,12 +178,11 @@ TOGETHER = Experiment(
     },
 )
 #: One run for each broken condition.
-FAILURES = Experiment(
+FAILURES = _experiment(
     "mixtures-failures",
     failures,
     [{}],
     [{"width": 10**4, "t3": 1.0}],
-    tolerance=_TOLERANCE,
     columns={
         "<outcome, separation or final_risk> (<condition>)": Column(
             "for an admissible run, each broken condition and the control", _conditions
@@ -196,12 +190,11 @@ FAILURES = Experiment(
     },
 )
 #: Stage 3 to t = 1e40.
-END_GAME = Experiment(
+END_GAME = _experiment(
     "mixtures-end-game",
     end_game,
     blocks(40, 20, components=[2, 3, 5, 8]),
     _SMALL,
-    tolerance=_TOLERANCE,
     columns={
         "final_risk": Column("the population risk at the end", _end("risk")),
         "angle": Column("from the max-margin readout at the end, in degrees", _end("angle")),
@@ -212,7 +205,7 @@ END_GAME = Experiment(
     },
 )
 #: One width for every scale; the control shortens stage 2 in proportion to the scale.
-ONE_WIDTH = Experiment(
+ONE_WIDTH = _experiment(
     "mixtures-one-width",
     one_width,
     [
@@ -220,7 +213,6 @@ ONE_WIDTH = Experiment(
         {"components": 3, "scale": 1e-3, "t2": 0.6, "seeds": 8},
     ],
     [_SMALL[0] | {"scale": 1e-2}, _SMALL[0] | {"scale": 1e-2, "t2": 20.0}],
-    tolerance=_TOLERANCE,
     columns={
         **_RISK,
         **_SCALED,
@@ -230,7 +222,7 @@ ONE_WIDTH = Experiment(
     },
 )
 #: How often the margin falls first, for each K. Where that is rare, there are more seeds.
-FALLS = Experiment(
+FALLS = _experiment(
     "mixtures-falls",
     first_move,
     # In pilots, a fall came in 45% of the runs up to K = 4, 30% at 6, 9% at 8 and 2% at 10.
@@ -242,7 +234,6 @@ FALLS = Experiment(
         *blocks(1600, 400, components=[10], width=[10**4, 10**8]),
     ],
     [{"components": 2, "width": 10**4, "seed": 500, "seeds": 3}],
-    tolerance=_TOLERANCE,
     columns={
         "start": Column("the bias-augmented margin as stage 2 starts"),
         "fell": Column("whether it is lower after a millionth of it, in a run that succeeds"),
@@ -250,7 +241,7 @@ FALLS = Experiment(
     },
 )
 #: When the margin rises for good, for each K; the control ends stage 1 before t*.
-RISES = Experiment(
+RISES = _experiment(
     "mixtures-rises",
     margin_path,
     [
@@ -259,6 +250,5 @@ RISES = Experiment(
         {"components": 3, "width": 10**8, "t1": 0.15, "seeds": 40},
     ],
     [_SMALL[0], _SMALL[0] | {"t1": 0.1}],
-    tolerance=_TOLERANCE,
     columns=_MARGIN,
 )
