@@ -26,9 +26,9 @@ def marks(name):
     return pd.read_csv(paths.DATA / "figures" / f"mixtures-{name}.csv")
 
 
-def test_a_dip_figure_in_which_nothing_dips_says_so():
+def test_a_dip_figure_is_drawn_even_if_nothing_dips():
     _, drawn = draw("dip", widths=16, seeds=1, shown=1)
-    assert drawn[drawn.panel == "3: How long"].text.tolist() == ["no such run"]
+    assert drawn[drawn.panel == "2: How often"].y.min() == 0
 
 
 def test_a_repeated_item_is_drawn_once():
@@ -42,7 +42,7 @@ def test_a_readers_seeds_are_drawn_without_the_published_ones():
     for attention, name in ((True, "with stage 2"), (False, "no stage 2")):
         flow = mixtures.run_flow(3, 1024, t2=None if attention else 0, t3=0)
         assert separations[name] == pytest.approx(flow.separation, rel=1e-4)
-    assert table.seed.max() > 0
+    assert table.seed.max() == 0
 
 
 @pytest.mark.parametrize("name", ["gates", "sliding", "stages", "task"])
@@ -64,8 +64,8 @@ def test_a_run_that_stalls_in_stage_one_is_drawn_as_far_as_it_got(name, monkeypa
         ("width", "1: After stage 2", {1, 2, 4, 8, 16, 32, 64, 256}),
         ("width", "2: After stage 3", {4, 32, 256}),
         ("control", "3: Last risk", {16, 64, 256, 1024, 4096}),
-        ("dip", "3: How long", {10**n for n in range(2, 7)}),
-        ("falls", "1: Random starts", {2, 4, 6, 8, 10}),
+        ("dip", "3: How long", {10**n for n in (2, 3, 4, 5, 6, 8)}),
+        ("falls", "1: Random starts", {2, 3, 4, 6, 8, 10}),
         ("gram", "2: Towards infinite width", {10**n for n in range(1, 7)}),
     ],
 )

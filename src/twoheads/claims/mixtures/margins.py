@@ -66,8 +66,8 @@ CLAIMS = [
         figure="mixtures-falls",
         measure=margin_falls,
         measured=lambda f: (
-            f"With two components it fell in {f['narrow'][2].mean():.0%} of the runs at width 1e4, "
-            f"and {f['wide'][2].mean():.0%} at width 1e8. With ten components, falls are rare: "
+            f"With two components, the margin fell in {f['narrow'][2].mean():.0%} of the runs at "
+            f"width 1e4, and {f['wide'][2].mean():.0%} at width 1e8. With ten, falls are rare: "
             f"{f['narrow'][10].mean():.1%} and {f['wide'][10].mean():.1%}."
         ),
         conditions=_falls,
