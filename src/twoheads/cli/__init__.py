@@ -14,7 +14,8 @@ from twoheads.cli.output import notice, say
 from twoheads.errors import SPELLING, InputError, RunError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _name in ("book", "figure", "sweep", "claims", "reproduce", "graph", "kgram", "probe", "flow"):
+_BOOK = ("book", "figure", "sweep", "claims", "reproduce")
+for _name in (*_BOOK, "graph", "kgram", "export", "probe", "flow"):
     _module = import_module(f"twoheads.cli.{_name}")
     app.command(_name, cls=getattr(_module, "Command", None))(_module.command)
 

@@ -30,10 +30,12 @@ def command(
         str,
         typer.Option(
             help="The construction: the paper's 'one-head', 'two-heads' or 'three-layers'; "
-            "'attention-only', for high orders; 'no-relu'; or 'add-one', which needs no match."
+            "'attention-only', for high orders; 'no-relu'; 'add-one', which needs no match; "
+            "or 'plain', with positions in the scores alone."
         ),
     ] = "one-head",
-    alpha: Annotated[float, typer.Option(help="What 'add-one' adds to each count.")] = 1.0,
+    heads: Annotated[int, typer.Option(help="The first heads of 'plain': 2, 3 or 4.")] = 2,
+    alpha: Annotated[float, typer.Option(help="What 'add-one', or 4 heads, add to a count.")] = 1.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Predict the next symbol with a hand-built two-layer transformer, and by counting."""
@@ -49,13 +51,14 @@ def command(
     parsed = parse(text, split)
 
     from twoheads.markov.constructions.comparison import compare
+    from twoheads.markov.constructions.kinds import adds_alpha
 
     for note in guesses + parsed.notes:
         notice(note)
     names = (
         None if alphabet is None else parse(alphabet, "words" if parsed.words else split).symbols
     )
-    result = compare(parsed.symbols, order, names, kind=kind, alpha=alpha)
+    result = compare(parsed.symbols, order, names, kind=kind, heads=heads, alpha=alpha)
     context = (" " if parsed.words else "").join(result.context)
     if result.counted is None:
         notice(
@@ -76,7 +79,7 @@ def command(
         return
     say(f"Context {context!r}, the last {order} of {len(parsed.symbols):,} symbols")
     say(f"Earlier matches: {result.matches:,}")
-    if kind == "add-one":
+    if adds_alpha(kind, heads):
         say(f"Added to each count: {alpha:g}")
     if result.counted and result.transformer:
         width = max(6, *map(len, result.counted))

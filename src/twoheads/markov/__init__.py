@@ -11,6 +11,7 @@ Read ``task``, ``model`` and ``scoring`` first, then ``constructions``, ``traini
 True
 """
 
+from twoheads.markov.constructions.checkpoint import export
 from twoheads.markov.constructions.checks import (
     Case,
     Smoothed,
@@ -29,6 +30,7 @@ from twoheads.markov.constructions.kinds import (
 )
 from twoheads.markov.constructions.spelling import Spelling
 from twoheads.markov.constructions.windows import KINDS, Stream, cosine_gap, total_weight
+from twoheads.markov.constructions.witnesses import lead, witness
 from twoheads.markov.inspection.circuits import (
     circuit,
     ideal_attention,
@@ -74,12 +76,14 @@ __all__ = [
     "divergence",
     "encode",
     "evaluate",
+    "export",
     "highest_order",
     "ideal_attention",
     "induction_scores",
     "kgram",
     "lag_profile",
     "laplace",
+    "lead",
     "match_map",
     "near_misses",
     "noise_losses",
@@ -94,5 +98,6 @@ __all__ = [
     "total_weight",
     "train",
     "two_stage",
+    "witness",
     "wrong_shares",
 ]

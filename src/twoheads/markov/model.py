@@ -62,6 +62,9 @@ class Architecture:
             If false, the theorems' form: MLP steps h ← h + Norm(ReLU(Wh + b)) and a final ReLU.
         relu: False removes the ReLU from the theorems' MLP steps.
         norm: False removes their norm, or every layer norm of a standard model.
+        start: If true, the forward pass puts a start token first, as the symbol S. Symbols,
+            lengths, outputs and traces leave it out, so a row of attention may sum to less than 1.
+            Forward hooks see it.
     """
 
     symbols: int
@@ -71,6 +74,7 @@ class Architecture:
     standard: bool = True
     relu: bool = True
     norm: bool = True
+    start: bool = False
 
     def __post_init__(self) -> None:
         check_int("symbols", self.symbols, 2)
@@ -118,12 +122,13 @@ class _Pass:
     attention: list[Tensor] | None
     stream: dict[str, Tensor]
     layer_norm: bool
+    skip: int  # 1 for a start token, which is not recorded
     depth: int = 0
     writer: str = "embedding"
 
     def read(self, h: Tensor, reader: str) -> Tensor:
         """A sublayer's input. The stream is recorded here, after any hook has changed it."""
-        self.stream[self.writer], self.writer = h, reader
+        self.stream[self.writer], self.writer = h[..., self.skip :, :] if self.skip else h, reader
         return functional.layer_norm(h, h.shape[-1:]) if self.layer_norm else h
 
 
@@ -132,7 +137,8 @@ class Head(nn.Module):
 
     def __init__(self, shape: Architecture, layer: Layer, stack: tuple[int, ...]) -> None:
         super().__init__()
-        square, table = (*stack, shape.width, shape.width), (*stack, shape.length, shape.width)
+        square = (*stack, shape.width, shape.width)
+        table = (*stack, shape.length + shape.start, shape.width)
         self.query, self.key, self.value = _zeros(*square), _zeros(*square), _zeros(*square)
         self.key_positions = _zeros(*table) if layer.positions in ("both", "keys") else None
         self.value_positions = _zeros(*table) if layer.positions in ("both", "values") else None
@@ -197,7 +203,7 @@ class Heads(nn.ModuleList):
         x = run.read(h, f"attention {run.depth}")
         outputs, maps = zip(*(head(x, run.lag, run.future) for head in self), strict=True)
         if run.attention is not None:
-            run.attention.append(torch.stack(maps, dim=-3))
+            run.attention.append(torch.stack(maps, dim=-3)[..., run.skip :, run.skip :])
         return sum(outputs, h)
 
 
@@ -255,7 +261,7 @@ class Transformer(Stack):
         self.models = 1 if copies is None else copies
         check_int("copies", self.models, 1)
         self.stack = stack = () if copies is None else (copies,)
-        self.embedding = _zeros(*stack, shape.width, shape.symbols)
+        self.embedding = _zeros(*stack, shape.width, shape.symbols + shape.start)
         # A ModuleList does not know the type of its items.
         self.blocks: Any = Blocks(Block(shape, layer, stack) for layer in shape.layers)
         self.readout = _zeros(*stack, shape.symbols, shape.width)
@@ -283,16 +289,17 @@ class Transformer(Stack):
         for a zero. ``raw`` gives the readout as it is, before that form's last ReLU.
         The attention maps and the stream are added to ``attention`` and ``stream``, if given.
         """
+        shape, skip = self.architecture, int(self.architecture.start)
+        tokens = functional.pad(tokens, (skip, 0), value=shape.symbols)
         length = tokens.shape[-1]
         n = torch.arange(length, device=tokens.device)
         lag = (n[:, None] - n) % length
         future = self.embedding.new_full((length, length), -torch.inf).triu_(1)
         stream = {} if stream is None else stream
-        shape = self.architecture
-        run = _Pass(lag, future, attention, stream, shape.standard and shape.norm)
-        one_hot = functional.one_hot(tokens, shape.symbols).to(self.embedding.dtype)
+        run = _Pass(lag, future, attention, stream, shape.standard and shape.norm, skip)
+        one_hot = functional.one_hot(tokens, shape.symbols + skip).to(self.embedding.dtype)
         h = self.blocks(_linear(one_hot, self.embedding), run=run)
-        out = _linear(run.read(h, "readout"), self.readout, self.readout_bias)
+        out = _linear(run.read(h, "readout"), self.readout, self.readout_bias)[..., skip:, :]
         if raw or shape.standard:
             return out
         # A broken construction may give no symbol any weight, and then rules none out.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from twoheads.errors import InputError, check_int
-from twoheads.markov.constructions.kinds import MAX_SYMBOLS, construct
+from twoheads.markov.constructions.kinds import MAX_SYMBOLS, adds_alpha, construct
 from twoheads.markov.model import MAX_LENGTH
 from twoheads.markov.task.counting import successor_counts
 from twoheads.readers.sequence import characters
@@ -20,8 +20,8 @@ class Comparison:
     Attributes:
         context: The last k symbols.
         matches: How often they occurred before.
-        counted: The conditional k-gram, by symbol; None with no match. For the kind
-            ``"add-one"`` it is the add-α rule, which needs no match.
+        counted: The conditional k-gram, by symbol; None with no match. For a construction
+            that adds α it is the add-α rule, which needs no match.
         transformer: The construction's prediction, by symbol; None where ``counted`` is.
         dimension: The width of the construction.
     """
@@ -73,11 +73,12 @@ def compare(
     alphabet: Iterable[object] | None = None,
     *,
     kind: str = "one-head",
+    heads: int = 2,
     alpha: float = 1.0,
 ) -> Comparison:
     """Run a construction on a string or a list of symbols, and count beside it.
 
-    ``kind`` and ``alpha`` are those of :func:`construct`.
+    ``kind``, ``heads`` and ``alpha`` are those of :func:`construct`.
 
     >>> compare("abracadabra", order=1).counted
     {'a': 0.0, 'b': 0.5, 'c': 0.25, 'd': 0.25, 'r': 0.0}
@@ -99,13 +100,13 @@ def compare(
         raise InputError(
             f"The alphabet has {len(names):,} different symbols; use at most {MAX_SYMBOLS}."
         )
-    if kind == "add-one" and len(names) < 2:
+    if adds_alpha(kind, heads) and len(names) < 2:
         raise InputError("Adding α needs two symbols or more; name the others in the alphabet.")
     symbols = max(2, len(names))
-    model = construct(order, symbols, len(tokens), kind=kind, alpha=alpha)
+    model = construct(order, symbols, len(tokens), kind=kind, heads=heads, alpha=alpha)
     counts = successor_counts(tokens, order, symbols)[-1]
     context, width = tuple(names[token] for token in tokens[-order:]), model.architecture.width
-    votes = counts + alpha if kind == "add-one" else counts
+    votes = counts + alpha if adds_alpha(kind, heads) else counts
     if not votes.any():
         return Comparison(context, 0, None, None, width)
     counted, predicted = (

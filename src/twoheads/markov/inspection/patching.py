@@ -96,7 +96,7 @@ def patch(
     check_name("site", site, SITES)
     check_int("layer", layer, 1, len(model.blocks))
     array = as_tokens(tokens, model.architecture.symbols)
-    length = array.shape[-1]
+    length, start = array.shape[-1], int(model.architecture.start)
     heads = list(model.blocks[layer - 1].heads)
     sites = [module for head in heads for module in _modules(head, site)]
     if not sites:
@@ -105,6 +105,7 @@ def patch(
     if at is not None:
         check_int("at", at, -length, length - 1)
         rows[at] = True
+    rows = functional.pad(rows, (0, 0, start, 0))  # a start token is never patched
     if sham is not None:
         check_int("sham, which is a seed,", sham, 0)
 
@@ -113,7 +114,8 @@ def patch(
         batch = array.reshape(-1, length)
         if len(batch) == 1:
             raise InputError("The mean of one sequence is itself; give a batch of sequences.")
-        edit = _mean(batch if by == "symbol" else np.zeros_like(batch))
+        groups = batch if by == "symbol" else np.zeros_like(batch)
+        edit = _mean(np.pad(groups, [(0, 0), (start, 0)]))
     else:
         donors = as_tokens(by, model.architecture.symbols)
         if donors.shape != array.shape:
