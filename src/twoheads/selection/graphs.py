@@ -9,13 +9,13 @@ import networkx as nx
 import numpy as np
 
 from twoheads.errors import InputError, check_int, check_name
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 MAX_FAMILY = 2_000  # a complete digraph of this size has four million arcs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph(Tabular):
+class Graph:
     """A directed graph with at least one arc, no loops and no repeated arcs.
 
     Vertex ``i`` is called ``labels[i]``, and each row of ``arcs`` is a tail and a head.
@@ -42,7 +42,7 @@ class Graph(Tabular):
                 f"The vertex {labels[loops[0]]!r} has a loop, whose two ends are the same. "
                 "Remove it."
             )
-        if len(np.unique(arcs[:, 0] * len(labels) + arcs[:, 1])) < len(arcs):
+        if not np.diff(np.sort(arcs[:, 0] * len(labels) + arcs[:, 1])).all():
             raise InputError("An arc occurs twice. Merge the copies.")
         object.__setattr__(self, "labels", labels)
         object.__setattr__(self, "arcs", arcs)
@@ -77,8 +77,8 @@ class Graph(Tabular):
     def __repr__(self) -> str:
         return "Graph({}: {})".format(*self._summary(4))
 
-    def _table(self) -> Table:
-        return Table(zip(("Graph", "Arcs"), self._summary(20), strict=True))
+    def _repr_html_(self) -> str:
+        return html_table(zip(("Graph", "Arcs"), self._summary(20), strict=True))
 
 
 def ranks(order: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
@@ -135,10 +135,12 @@ def cycle(n: int) -> Graph:
 
 def random_graph(n: int, arcs: int, seed: int = 0) -> Graph:
     """A digraph drawn uniformly from those with this many vertices and arcs."""
-    every = complete(n).arcs
-    check_int(f"The number of arcs on {n} vertices", arcs, 1, len(every))
+    check_int("The number of vertices", n, 2, MAX_FAMILY)
+    check_int(f"The number of arcs on {n} vertices", arcs, 1, n * (n - 1))
     check_int("The seed", seed, 0)
-    return _numbered(n, every[np.sort(np.random.default_rng(seed).permutation(len(every))[:arcs])])
+    chosen = np.sort(np.random.default_rng(seed).permutation(n * (n - 1))[:arcs])
+    tail, other = np.divmod(chosen, n - 1)  # the heads are counted without the tail
+    return _numbered(n, np.column_stack([tail, other + (other >= tail)]))
 
 
 def planted(n: int, feedback_arcs: int, seed: int = 0) -> Graph:
@@ -166,11 +168,7 @@ def all_digraphs(n: int) -> list[Graph]:
 
 def family(name: str, n: int, size: int = 0, seed: int = 0) -> Graph:
     """A family by name. ``size`` counts the arcs of "random" and the feedback arcs of "planted"."""
-    plain: dict[str, Callable[[int], Graph]] = {
-        "tournament": tournament,
-        "complete": complete,
-        "cycle": cycle,
-    }
+    plain = {"tournament": tournament, "complete": complete, "cycle": cycle}
     drawn: dict[str, Callable[..., Graph]] = {"random": random_graph, "planted": planted}
     check_name("graph family", name, [*plain, *drawn])
     return plain[name](n) if name in plain else drawn[name](n, size, seed)
