@@ -4,8 +4,9 @@ TORCH ?= $(shell cat .venv/ready 2>/dev/null)
 BIN := .venv/bin
 PYTEST_FLAGS := -q -n auto --maxprocesses 8
 PYTEST := $(BIN)/pytest $(PYTEST_FLAGS)
+QUICK := not site and not release and not coq
 
-.PHONY: book pdf test test-notebooks test-site test-release test-minimum lint lock reproduce bench
+.PHONY: book pdf proofs test test-notebooks test-site test-release test-minimum lint lock reproduce bench
 
 book: .venv/ready
 	$(BIN)/twoheads book $(ARGS)
@@ -13,8 +14,13 @@ book: .venv/ready
 pdf: .venv/ready
 	$(BIN)/twoheads book --pdf $(ARGS)
 
+# The only target that needs Coq. It rewrites the record from which the book marks its theorems.
+proofs: .venv/ready
+	$(BIN)/python proofs/check.py proofs data/proofs.json
+	$(PYTEST) -m coq tests/proofs
+
 test: .venv/ready
-	$(PYTEST) --dist worksteal -m "not site and not release" --ignore tests/notebooks \
+	$(PYTEST) --dist worksteal -m "$(QUICK)" --ignore tests/notebooks \
 		--doctest-modules src tests
 	$(MAKE) test-notebooks
 
@@ -33,7 +39,7 @@ LOCKED_ONLY := markov/test_probe.py claims notebooks book/test_cache.py book/tes
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum
-	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "not site and not release" \
+	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "$(QUICK)" \
 		$(LOCKED_ONLY:%=--ignore tests/%) --doctest-modules src tests
 
 lint: .venv/ready

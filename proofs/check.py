@@ -1,0 +1,90 @@
+"""Build the proofs, check each statement of Theorems.v, and write the record that the book reads.
+
+Usage: python proofs/check.py FOLDER RECORD
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+# The standard library builds the real numbers from the first three. The last is excluded middle.
+ALLOWED = {
+    "ClassicalDedekindReals.sig_forall_dec",
+    "ClassicalDedekindReals.sig_not_dec",
+    "FunctionalExtensionality.functional_extensionality_dep",
+    "Classical_Prop.classic",
+}
+STATEMENT = re.compile(r"^\(\*\*((?:(?!\*\)).)*)\*\)\nDefinition (\w+) : Prop\b", re.M | re.S)
+
+
+def record(folder: Path) -> dict[str, Any]:
+    """What the sources state, and their digests. This needs no Coq, and so vouches for nothing."""
+    sources = {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.v"))}
+    text = sources["Theorems.v"]
+    comments = {name: comment for comment, name in STATEMENT.findall(text)}
+    theorems = {}
+    for name in re.findall(r"^\s*Definition\s+(\w+)\s*:\s*Prop\b", text, re.M):
+        comment = comments.get(name, "")
+        theorems[name] = {
+            "boxes": re.findall(r"[\w-]+", "".join(re.findall(r"Book:([^.]*)", comment))),
+            "claims": re.findall(r"\w+", "".join(re.findall(r"Claims:([^.]*)", comment))),
+        }
+    digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in sources.items()}
+    return {"theorems": theorems, "sources": digests}
+
+
+def _run(folder: Path, *command: str) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        sys.exit(f"{command[0]} failed.\n{done.stderr}")
+    return done.stdout
+
+
+def _proof(folder: Path, name: str) -> str:
+    """The module that proves this statement."""
+    for path in folder.glob("*.v"):
+        if re.search(rf"^Theorem {name}_proof\b", path.read_text("utf-8"), re.M):
+            return path.stem
+    sys.exit(f"No file proves {name}. Add a Theorem {name}_proof.")
+
+
+def check(folder: Path) -> dict[str, Any]:
+    """The record, once Coq has accepted a proof of each statement from the allowed axioms alone."""
+    found = record(folder)
+    modules = {name: _proof(folder, name) for name in found["theorems"]}
+    library = ("-Q", ".", "Twoheads")
+    _run(folder, "coq_makefile", *library, *found["sources"], "-o", "Makefile")
+    _run(folder, "make", f"-j{os.cpu_count()}")
+
+    # Nothing is imported, so Coq names each axiom with its module.
+    script = folder / "build" / "Assumptions.v"
+    script.parent.mkdir(exist_ok=True)
+    script.write_text(
+        "".join(
+            f"From Twoheads Require Theorems {module}.\n"
+            f"Definition {name} : Twoheads.Theorems.{name} := Twoheads.{module}.{name}_proof.\n"
+            f"Print Assumptions {name}.\n"
+            for name, module in modules.items()
+        )
+    )
+    printed = _run(folder, "coqc", *library, "build/Assumptions.v")
+    _, *answers = re.split(r"^(?:Axioms:|Closed under the global context)$", printed, flags=re.M)
+    for name, answer in zip(modules, answers, strict=True):
+        assumed = sorted(re.findall(r"^\S+", answer, re.M))
+        print(f"{name} is proved. It assumes:", *assumed or ["nothing"], sep="\n    ")
+        if extra := set(assumed) - ALLOWED:
+            sys.exit(f"{name} rests on {', '.join(sorted(extra))}, which is not an allowed axiom.")
+    return found
+
+
+if __name__ == "__main__":
+    if not shutil.which("coqc"):
+        sys.exit("The proofs need Coq. On Debian or Ubuntu: apt install coq libcoq-interval")
+    sources, output = map(Path, sys.argv[1:])
+    output.write_text(json.dumps(check(sources), indent=1) + "\n")
