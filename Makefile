@@ -4,8 +4,9 @@ TORCH ?= $(shell cat .venv/ready 2>/dev/null)
 BIN := .venv/bin
 PYTEST_FLAGS := -q -n auto --maxprocesses 8
 PYTEST := $(BIN)/pytest $(PYTEST_FLAGS)
+QUICK := not site and not release and not coq
 
-.PHONY: book pdf test test-notebooks test-site test-release test-minimum lint lock reproduce bench
+.PHONY: book pdf proofs test test-notebooks test-site test-release test-minimum lint lock reproduce bench
 
 book: .venv/ready
 	$(BIN)/twoheads book $(ARGS)
@@ -13,8 +14,13 @@ book: .venv/ready
 pdf: .venv/ready
 	$(BIN)/twoheads book --pdf $(ARGS)
 
+# The only target that needs Coq. It rewrites the record from which the book marks its theorems.
+proofs: .venv/ready
+	$(BIN)/python proofs/check.py proofs data/proofs.json
+	$(PYTEST) -m coq tests/proofs
+
 test: .venv/ready
-	$(PYTEST) --dist worksteal -m "not site and not release" --ignore tests/notebooks \
+	$(PYTEST) --dist worksteal -m "$(QUICK)" --ignore tests/notebooks \
 		--doctest-modules src tests
 	$(MAKE) test-notebooks
 
@@ -29,13 +35,12 @@ test-release: pdf
 	$(PYTEST) --dist worksteal -m release tests
 
 # The first needs transformers. The rest take minutes, mostly in the book's own computations.
-LOCKED_ONLY := markov/test_probe test_claims test_figure_tables book/test_parameters \
-	book/test_cache notebooks/test_outputs released/test_programs
+LOCKED_ONLY := markov/test_probe.py claims notebooks book/test_cache.py book/test_note.py
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum
-	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "not site and not release" \
-		$(LOCKED_ONLY:%=--ignore tests/%.py) --doctest-modules src tests
+	.venv/minimum/bin/python -m pytest $(PYTEST_FLAGS) --dist worksteal -m "$(QUICK)" \
+		$(LOCKED_ONLY:%=--ignore tests/%) --doctest-modules src tests
 
 lint: .venv/ready
 	$(BIN)/ruff check .

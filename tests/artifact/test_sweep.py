@@ -11,8 +11,7 @@ import toy
 
 import twoheads
 from twoheads import InputError, markov, mixtures, selection
-from twoheads.artifact import paths
-from twoheads.artifact._runs import jobs
+from twoheads.artifact import experiment, paths
 from twoheads.artifact.experiment import Change, Experiment, experiments
 from twoheads.artifact.seeds import seeds_of
 
@@ -23,13 +22,13 @@ TINY = {"family": "complete", "vertices": 4, "width": 4, "steps": 30, "dtype": "
 @pytest.fixture
 def computed(monkeypatch):
     """The parameters of each run that this process computes for a sweep."""
-    calls, execute = [], jobs.execute
+    calls, execute = [], experiment.execute
 
-    def spy(run, parameters, device):
-        calls.append(parameters)
-        return execute(run, parameters, device)
+    def spy(run, parameters, *device):
+        calls.extend([parameters] if device else [])  # a miniature names no device
+        return execute(run, parameters, *device)
 
-    monkeypatch.setattr(jobs, "execute", spy)
+    monkeypatch.setattr(experiment, "execute", spy)
     return calls
 
 
@@ -168,6 +167,15 @@ def test_bad_values_are_refused_before_any_work(axes, words, computed):
     with pytest.raises(InputError, match=words):
         twoheads.sweep("selection-table", **TINY | axes)
     assert not computed
+
+
+@pytest.mark.parametrize("family", ["tournament", "complete", "cycle", "random", "planted"])
+def test_the_memory_is_judged_before_the_graph_is_made(family, monkeypatch):
+    task = selection.endpoint_task(selection.graphs.family(family, 9, 5))
+    monkeypatch.setattr(selection.graphs, "family", None)
+    monkeypatch.setattr("twoheads.selection.training.MEMORY", 0)
+    with pytest.raises(InputError, match=f"on {len(task)} inputs would not fit"):
+        twoheads.sweep("selection-table", family=family, vertices=9, size=5)
 
 
 def test_the_command_writes_what_python_returns(cli, tmp_path):

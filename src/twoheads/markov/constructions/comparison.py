@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from twoheads.errors import InputError, check_int
-from twoheads.markov.constructions.kinds import MAX_SYMBOLS, construct
+from twoheads.markov.constructions.kinds import MAX_SYMBOLS, adds_alpha, construct
 from twoheads.markov.model import MAX_LENGTH
 from twoheads.markov.task.counting import successor_counts
 from twoheads.readers.sequence import characters
-from twoheads.tables import Table, Tabular
+from twoheads.tables import html_table
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Tabular):
+class Comparison:
     """The next symbol of one sequence, by counting and by a construction.
 
     Attributes:
         context: The last k symbols.
         matches: How often they occurred before.
-        counted: The conditional k-gram, by symbol; None with no match. For the kind
-            ``"add-one"`` it is the add-α rule, which needs no match.
+        counted: The conditional k-gram, by symbol; None with no match. For a construction
+            that adds α it is the add-α rule, which needs no match.
         transformer: The construction's prediction, by symbol; None where ``counted`` is.
         dimension: The width of the construction.
     """
@@ -38,12 +38,12 @@ class Comparison(Tabular):
         law = {symbol: round(share, 4) for symbol, share in self.transformer.items()}
         return f"Comparison(context={self.context}, matches={self.matches}, transformer={law})"
 
-    def _table(self) -> Table:
+    def _repr_html_(self) -> str:
         caption = f"After {' '.join(self.context)} (earlier matches: {self.matches})"
         if self.counted is None or self.transformer is None:
-            return Table([], note=f"{caption}, there is nothing to count.")
+            return html_table([], note=f"{caption}, there is nothing to count.")
         rows = [(s, f"{p:.4f}", f"{self.transformer[s]:.4f}") for s, p in self.counted.items()]
-        return Table(rows, ("Symbol", "Counted", "Transformer"), caption)
+        return html_table(rows, ("Symbol", "Counted", "Transformer"), caption)
 
 
 def _names(symbols: Iterable[object]) -> list[str]:
@@ -73,11 +73,12 @@ def compare(
     alphabet: Iterable[object] | None = None,
     *,
     kind: str = "one-head",
+    heads: int = 2,
     alpha: float = 1.0,
 ) -> Comparison:
     """Run a construction on a string or a list of symbols, and count beside it.
 
-    ``kind`` and ``alpha`` are those of :func:`construct`.
+    ``kind``, ``heads`` and ``alpha`` are those of :func:`construct`.
 
     >>> compare("abracadabra", order=1).counted
     {'a': 0.0, 'b': 0.5, 'c': 0.25, 'd': 0.25, 'r': 0.0}
@@ -99,13 +100,13 @@ def compare(
         raise InputError(
             f"The alphabet has {len(names):,} different symbols; use at most {MAX_SYMBOLS}."
         )
-    if kind == "add-one" and len(names) < 2:
+    if adds_alpha(kind, heads) and len(names) < 2:
         raise InputError("Adding α needs two symbols or more; name the others in the alphabet.")
     symbols = max(2, len(names))
-    model = construct(order, symbols, len(tokens), kind=kind, alpha=alpha)
+    model = construct(order, symbols, len(tokens), kind=kind, heads=heads, alpha=alpha)
     counts = successor_counts(tokens, order, symbols)[-1]
     context, width = tuple(names[token] for token in tokens[-order:]), model.architecture.width
-    votes = counts + alpha if kind == "add-one" else counts
+    votes = counts + alpha if adds_alpha(kind, heads) else counts
     if not votes.any():
         return Comparison(context, 0, None, None, width)
     counted, predicted = (
