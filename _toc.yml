@@ -25,6 +25,7 @@ parts:
     chapters:
       - file: chapters/closing
       - file: chapters/claims
+      - file: chapters/checked
       - file: chapters/departures
       - file: chapters/reproducibility
       - file: chapters/citing

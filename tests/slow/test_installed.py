@@ -38,6 +38,7 @@ def test_the_wheel_and_a_git_install_hold_the_whole_book(wheel, tmp_path, need):
     # Older versions of pip refuse a git address that names no host.
     git = paths.ROOT.as_uri().replace("file://", "git+file://localhost", 1)
     book = ["_config.yml", "_toc.yml", "CITATION.cff", "chapters", "data"]
+    book += ["proofs/Model.v", "proofs/Theorems.v"]
     tracked = run("git", "ls-files", "src", *book, folder=paths.ROOT).stdout.splitlines()
     expected = {re.sub("^src/|^", lambda m: "" if m[0] else "twoheads/_book/", n) for n in tracked}
     for kind, source in {"wheel": wheel, "git": git}.items():

@@ -83,6 +83,11 @@ def _conditions(entry: ledger.Entry) -> Iterable[str]:
         yield f"{ledger.state(each)}. {escape(ledger.interval(each))}.{picture}"
 
 
+def formal(statement: str) -> str:
+    """The anchor of a statement of Theorems.v."""
+    return "checked-" + statement.lower().replace("_", "-")
+
+
 def _evidence(entry: ledger.Entry) -> list[str]:
     """What the ledger's page says of a claim, beyond its box in a chapter."""
     origin = _SOURCES[entry["source"]]
@@ -97,6 +102,9 @@ def _evidence(entry: ledger.Entry) -> list[str]:
         *(f"  - {line}" for line in _conditions(entry)),
         f"- *Evidence:* {origin}.",
     ]
+    if entry["checked"]:
+        links = (f"[{n.replace('_', ' ')}](checked.md#{formal(n)})" for n in entry["checked"])
+        lines.append(f"- *Machine-checked:* {'; '.join(links)}.")
     if entry["evidence"] == "sampled" and (again := ledger.held_out(entry)):
         words = ", then ".join(again).capitalize()
         lines.append(f"- *[On unseen seeds](reproducibility.ipynb):* {words}.")

@@ -56,6 +56,12 @@ def bound(value: float, floor: float = 1e-9) -> str:
     return f"< {limit:.0e}"
 
 
+def checked(kind: Literal["boxes", "claims"], name: str) -> list[str]:
+    """The formal statements that ``make proofs`` has checked for a theorem's box, or a claim."""
+    theorems = json.loads((DATA / "proofs.json").read_bytes())["theorems"]
+    return [theorem for theorem, covers in theorems.items() if name in covers[kind]]
+
+
 @dataclass(frozen=True)
 class Claim:
     """``measure`` gathers facts, ``measured`` words them, and ``conditions`` tests them.
@@ -95,6 +101,7 @@ class Claim:
         stated = {key: value for key, value in vars(self).items() if not callable(value)}
         return stated | {
             "measured": words,
+            "checked": checked("claims", self.id),
             "checks": [each.plain() for each in conditions if isinstance(each, Check)],
             "estimates": [each.plain() for each in conditions if isinstance(each, Estimate)],
             "verdict": "withdrawn" if self.evidence == "none" else verdict(conditions),

@@ -102,6 +102,8 @@ class Sources:
         if links.INDEX in texts:
             shown = re.findall(r":name: fig-([\w-]+)", "".join(texts.values()))
             texts[links.INDEX] += links.index(shown)
+        if links.CHECKED in texts:
+            texts[links.CHECKED] += links.formal_statements()
         return self.files | texts
 
     def check_updatable(self) -> None:

@@ -1,12 +1,15 @@
-"""The MyST that leads a reader of the site to the notebooks, their data and their commands."""
+"""The MyST that leads a reader of the site to notebooks, data, commands and formal statements."""
 
+import re
 import shlex
 from collections.abc import Iterable
 
-from twoheads.artifact import paths
+from twoheads.artifact import ledger, paths
+from twoheads.artifact.display import formal
 from twoheads.book.figures import FigureNotebook
 
 INDEX = "chapters/figures/index.md"
+CHECKED = "chapters/checked.md"
 
 
 def _data(figure: FigureNotebook) -> list[str]:
@@ -52,3 +55,22 @@ def index(names: Iterable[str]) -> str:
         rows[title] = rows.get(title, "") + row
     head = "```{table}\n:class: figure-index\n\n| In the book | Notebook | Name |\n|-|-|-|\n"
     return "".join(f"\n## {title}\n\n{head}{table}```\n" for title, table in rows.items())
+
+
+def machine_checked(label: str) -> str:
+    """The last line of a theorem's box, if Coq has checked it."""
+    names = ledger.checked("boxes", label)
+    links = "; ".join(f"[{name.replace('_', ' ')}](#{formal(name)})" for name in names)
+    return links and f"\n\n:::{{container}} machine-checked\nMachine-checked: {links}.\n:::"
+
+
+def formal_statements() -> str:
+    """The two files that a sceptic has to read, with an anchor at each statement."""
+    model, theorems = (
+        (paths.ROOT / "proofs" / file).read_text("utf-8") for file in ("Model.v", "Theorems.v")
+    )
+    parts = [f"\n## Model.v\n\n```coq\n{model}```\n\n## Theorems.v\n"]
+    for piece in re.split(r"\n\n(?=\(\*\* )", theorems):
+        stated = re.findall(r"(?m)^Definition (\w+) : Prop\b", piece)
+        parts += [*(f"({formal(name)})=" for name in stated), f"```coq\n{piece.strip()}\n```\n"]
+    return "\n".join(parts)

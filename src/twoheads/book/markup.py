@@ -72,7 +72,8 @@ def _block(text: str, page: Path, figures: Mapping[str, FigureNotebook]) -> str:
     if (m := re.match(_IMAGE, text)) and m["name"] not in figures:
         raise ValueError(f"the figure {m['name']!r} has no notebook")
     if m := re.fullmatch(THEOREM, text, re.S):
-        return _directive(f"prf:{m['kind'].lower()}", m["name"], m["body"], f":label: {m['label']}")
+        body = m["body"] + links.machine_checked(m["label"].removeprefix("note-"))
+        return _directive(f"prf:{m['kind'].lower()}", m["name"], body, f":label: {m['label']}")
     if m := re.fullmatch(PROOF, text, re.S):
         return _directive("container", "proof-text", f"**Proof.**\n{m['body']}")
     if m := re.fullmatch(_EXERCISE, text, re.S):
@@ -116,7 +117,7 @@ def inline(text: str, page: Path) -> str:
             return _numbered(link["text"], f"{{numref}}`{_figure_label(figure[1], page)}`")
         if file.endswith(".bib"):
             return f"{{cite:t}}`{label}`"
-        if label.startswith("claim-"):
+        if label.startswith(("claim-", "checked-")):
             return f"[{link['text']}](#{label})"
         if label and _is_theorem(page.parent / file if file else page, label):
             return _numbered(link["text"], f"{{prf:ref}}`{label}`")

@@ -28,6 +28,8 @@ def command(
         for key in ("reported", "measured", "criterion", "source", "figure"):
             if entry[key]:
                 say(f"    {key + ':':<11}{entry[key]}")
+        for name in entry["checked"]:
+            say(f"    {'checked:':<11}{name}, by Coq")
         for each in entry["checks"]:
             say(f"    {'check:':<11}{ledger.state(each)}. {each['name']}.")
         for each in entry["estimates"]:
