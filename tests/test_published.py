@@ -7,14 +7,15 @@ import re
 import symtable
 from importlib import import_module
 
+import evidence
 import pytest
 import yaml
 
 import twoheads
 from twoheads.artifact import experiment, ledger, paths, reproduce
+from twoheads.artifact.display import box
 from twoheads.book import build, notebooks, prose
 from twoheads.book.figures import figures
-from twoheads.selection import one_head
 
 NOTEBOOKS = sorted(p for p in paths.CHAPTERS.rglob("*.ipynb") if ".ipynb_" not in str(p.parent))
 FIGURES = figures()
@@ -90,13 +91,10 @@ def test_a_notebook_imports_only_what_the_manual_documents(path):
                     assert node.module in documented and name in import_module(node.module).__all__
 
 
-def test_each_figure_stands_in_one_chapter_and_each_claim_has_a_figure():
+def test_each_figure_stands_in_one_chapter_and_each_claims_figure_exists():
     text = "\n".join(source(path, "markdown") for path in NOTEBOOKS if path.stem != "note")
     assert sorted(re.findall(r"/([\w-]+)\.svg\)\s+\*\*Figure\.", text)) == sorted(FIGURES)
-    assert {claim.figure for claim in ledger.claims().values()} <= {
-        *FIGURES,
-        "",
-    }  # a withdrawn one has none
+    assert {claim.figure for claim in ledger.claims().values() if claim.figure} <= {*FIGURES}
     assert sorted(path.stem for path in paths.DATA.glob("figures/*.svg")) == sorted(FIGURES)
 
 
@@ -105,13 +103,16 @@ def test_the_citation_has_this_version():
     assert citation["version"] == twoheads.__version__
 
 
-def test_the_example_claim_of_the_guide_holds_and_can_fail():
+def test_the_guides_one_module_and_one_test_make_a_claim(tmp_path, monkeypatch):
     guide = (paths.ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
-    exec(re.search(r"(?s)```python\n(.*?)```", guide)[1], namespace := {})
-    (claim,) = namespace["CLAIMS"]
-    assert claim.evaluate()["verdict"] == "supported"
-    broken = claim.measure(experiment.AS_PUBLISHED, build=lambda n: one_head(range(n)))
-    assert claim.entry(broken)["verdict"] == "not supported"
+    module, test, *_ = re.findall(r"(?s)```python\n(.*?)```", guide)
+    (tmp_path / "long_cycle.py").write_text(module, encoding="utf-8")
+    package = import_module("twoheads.claims.selection")
+    monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
+    monkeypatch.setattr(evidence, "shared_ledger", dict)
+    exec(test, namespace := {})
+    namespace["test_s99"]()
+    assert "S99: supported" in box(ledger.find("S99").evaluate(), anchor=True)
 
 
 def undefined(code):

@@ -10,7 +10,7 @@ from typing import Any
 from twoheads import provenance  # noqa: F401 (it notes the source as it is now)
 from twoheads.errors import InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "__version__", "load", "save", "sweep"]
 _HOMES = {"load": "saving", "save": "saving", "sweep": "artifact.sweep"}
 

@@ -17,9 +17,10 @@ def test_every_claim_has_its_one_test():
     assert sorted(re.findall(r'\bcheck\(\s*"(\w+)"', code)) == sorted(LIVE)
 
 
-def test_a_chapter_shows_every_claim():
+def test_a_chapter_shows_every_claim_that_has_a_figure():
     chapters = "".join(path.read_text("utf-8") for path in paths.CHAPTERS.glob("*/*.ipynb"))
-    assert {*LIVE} - {*re.findall(r"> \*\*(\w+): [a-z ]+\*\*", chapters)} == set()
+    drawn = {name for name, claim in ledger.claims().items() if claim.figure}
+    assert drawn - {*re.findall(r"> \*\*(\w+): [a-z ]+\*\*", chapters)} == set()
 
 
 def outdated(report):

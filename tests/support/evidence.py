@@ -44,7 +44,7 @@ def published(name):
         return ledger.find(name).evaluate()
 
 
-def check(name, *, from_table, broken=(), right=None):
+def check(name, *, from_table=None, broken=(), right=None):
     """The claim follows from its figure's table, fails when it should, and passes when it should.
 
     ``from_table`` gets the facts from the table alone. ``right`` and each of ``broken`` are the
@@ -59,9 +59,10 @@ def check(name, *, from_table, broken=(), right=None):
     assert (entry["origin"] == "ours") == (entry["source"] == "ours")
     assert len(f"{entry['statement']} {entry['measured']}".split()) <= WORDS
 
-    table = pd.read_csv(paths.DATA / "figures" / f"{claim.figure}.table.csv")
-    with mock.patch.object(Experiment, "load", None):  # no stored run can be read now
-        assert claim.entry(from_table(table)) == entry
+    if claim.figure:
+        table = pd.read_csv(paths.DATA / "figures" / f"{claim.figure}.table.csv")
+        with mock.patch.object(Experiment, "load", None):  # no stored run can be read now
+            assert claim.entry(from_table(table)) == entry
 
     if entry["verdict"] == "not testable":
         return

@@ -108,7 +108,9 @@ def _evidence(entry: ledger.Entry) -> list[str]:
     if entry["evidence"] == "sampled" and (again := ledger.held_out(entry)):
         words = ", then ".join(again).capitalize()
         lines.append(f"- *[On unseen seeds](reproducibility.ipynb):* {words}.")
-    return [*lines, "", f"[Figure](../data/figures/{entry['figure']}.svg)"]
+    if entry["figure"]:
+        lines += ["", f"[Figure](../data/figures/{entry['figure']}.svg)"]
+    return lines
 
 
 def box(entry: ledger.Entry, anchor: bool = False) -> str:

@@ -68,7 +68,8 @@ class Claim:
 
     ``measure`` takes a :class:`.Source`, and by keyword any model that a test should break.
     ``conditions`` gives a :class:`Check` or an :class:`Estimate` for each part of the criterion.
-    A claim with none is not testable. ``source`` is what we had of the paper.
+    A claim with none is not testable. ``source`` is what we had of the paper, and ``figure`` names
+    the figure that holds the claim's cases, or is empty.
     """
 
     id: str
