@@ -86,4 +86,6 @@ def test_m26():
         runs(tempered=lambda run: run["gap_fractions"]),
         runs(tempered=lambda run: np.full(8, uninformed * run["uniform"])),
     ]
-    check("M26", from_table=from_table, broken=broken)
+    # A model whose excess on arbitrary tokens is ten times as large, which the temperature undoes.
+    right = runs(gap_fractions=lambda r: r["gap_fractions"] * (10 if r.pool == "any" else 1))
+    check("M26", from_table=from_table, broken=broken, right=right)

@@ -58,7 +58,7 @@ class Probe:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Its interval in these alphabets: the medians of their intervals' ends."""
+        """Its interval in these alphabets, which is the medians of their intervals' ends."""
         low, high = np.median(self.intervals, 0).tolist()
         return low, high
 
