@@ -32,22 +32,27 @@ TwoHeads.play("markov", (root, data) => {
 
   function forward(model, tokens, kappa) {
     const { width } = model;
-    const oneHot = (token) => zeros(model.symbols).map((_, s) => Number(s === token));
-    let stream = tokens.map((token) => times(model.embedding, oneHot(token), width));
+    const skip = Number(model.start); // a start token is the symbol S, and is not drawn
+    const oneHot = (token) => zeros(model.symbols + skip).map((_, s) => Number(s === token));
+    const input = model.start ? [model.symbols, ...tokens] : tokens;
+    let stream = input.map((token) => times(model.embedding, oneHot(token), width));
     const maps = model.layers.map((layer, depth) => {
       const x = stream;
       const scale = depth === model.layers.length - 1 ? kappa / data.kappa : 1;
-      const read = (name, n, i) =>
-        plus(times(layer[name], x[i]), row(layer[`${name}_positions`], n - i, width));
-      const map = x.map((h, n) => {
-        const query = times(layer.query, h);
-        return softmax(x.slice(0, n + 1).map((_, i) => scale * dot(query, read("key", n, i))));
+      const [first] = layer.heads.map((head) => {
+        const read = (name, n, i) =>
+          plus(times(head[name], x[i]), row(head[`${name}_positions`], n - i, width));
+        const map = x.map((h, n) => {
+          const query = times(head.query, h).map((q, i) => (i === model.prior ? q : scale * q));
+          return softmax(x.slice(0, n + 1).map((_, i) => dot(query, read("key", n, i))));
+        });
+        stream = stream.map((h, n) =>
+          map[n].map((weight, i) => read("value", n, i).map((v) => weight * v)).reduce(plus, h),
+        );
+        return map;
       });
-      stream = x.map((h, n) => {
-        const parts = map[n].map((weight, i) => read("value", n, i).map((v) => weight * v));
-        return layer.steps.reduce(mlpStep, parts.reduce(plus, h));
-      });
-      return map;
+      stream = stream.map((h) => layer.steps.reduce(mlpStep, h));
+      return first.slice(skip).map((weights) => weights.slice(skip));
     });
     const logits = times(model.readout, stream.at(-1), model.symbols);
     return { maps, prediction: logits.map((x) => Math.max(x, 0)) };
@@ -66,6 +71,9 @@ TwoHeads.play("markov", (root, data) => {
   const KINDS = {
     "one-head": { name: "The paper's", reads: "weighed by lag" },
     "attention-only": { name: "Attention only", reads: "weighed by symbol" },
+    "plain-2": { name: "Plain, 2 heads", reads: "in the first head" },
+    "plain-3": { name: "Plain, 3 heads", reads: "in the first head" },
+    "plain-4": { name: "Plain, 4 heads (adds one)", reads: "in the first head" },
   };
 
   function picture(title, map, symbols, marked, ...notes) {
@@ -153,8 +161,11 @@ TwoHeads.play("markov", (root, data) => {
     const { maps, prediction } = forward(model, tokens, kappa);
     const matches = matchesOf(tokens, k);
     const context = symbols.slice(-k).join("");
-    status.textContent = matches.length
+    const added = model.prior ? 1 : 0;
+    const votes = matches.length + added * model.symbols;
+    status.textContent = votes
       ? `Earlier matches of ${context}: ${matches.length}, outlined in the last row. ` +
+        (added ? "A start token, not drawn, adds one to each count. " : "") +
         `The proof guarantees an error under 0.0001 from κ = ${rounded(model.enough)}.`
       : `${context} never occurred before, so there is no count. The model answers all the same.`;
     const last = maps[0].at(-1).map((weight, i) => `${symbols[i]}\u00a0${weight.toFixed(3)}`);
@@ -164,7 +175,7 @@ TwoHeads.play("markov", (root, data) => {
       picture("Layer 2: what followed a match", maps[1], symbols, matches),
     );
     const counted = (s) =>
-      matches.length ? (matches.filter((i) => tokens[i] === s).length / matches.length).toFixed(4) : "–";
+      votes ? ((matches.filter((i) => tokens[i] === s).length + added) / votes).toFixed(4) : "–";
     const headings = ["Next", "Counted", "Model"].map((name) => html("th", { scope: "col" }, name));
     const rows = alphabet.map((symbol, s) =>
       html(

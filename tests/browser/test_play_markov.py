@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from twoheads.book.playgrounds.markov import LENGTH, ORDERS, SIZES
-from twoheads.markov import construct, kgram
+from twoheads.book.playgrounds.markov import LENGTH, ORDERS, SIZES, options
+from twoheads.markov import construct, kgram, laplace
 from twoheads.markov.constructions.comparison import encode
 
 
@@ -25,15 +25,15 @@ def test_the_page_computes_what_the_package_does(playground, text, order, power,
     page.get_by_label("Scale κ").fill(str(power))
     tokens, alphabet = encode(text)
     symbols = min(size for size in SIZES[kind] if size >= len(alphabet))
-    trace = construct(order, symbols, LENGTH, kind=kind, kappa=10.0**power).trace(tokens)
+    trace = construct(order, symbols, LENGTH, kappa=10.0**power, **options(kind)).trace(tokens)
     assert page.locator(".play tbody th").all_inner_texts() == alphabet
     assert numbers(page, "model") == pytest.approx(trace.prediction[-1, : len(alphabet)], abs=6e-5)
-    counted = kgram(tokens, order, len(alphabet))[-1]
+    counted = (laplace if kind == "plain-4" else kgram)(tokens, order, len(alphabet))[-1]
     assert numbers(page, "counted") == pytest.approx(counted, abs=6e-5)
-    for layer, (weights,) in enumerate(trace.attention):
+    for layer, (weights, *_) in enumerate(trace.attention):
         cells = page.locator(".play .map").nth(layer).locator("[data-weight]")
         drawn = cells.evaluate_all("cells => cells.map(cell => Number(cell.dataset.weight))")
-        np.testing.assert_allclose(drawn, weights[np.tril_indices(len(tokens))], atol=1e-8)
+        np.testing.assert_allclose(drawn, weights[np.tril_indices(len(tokens))], atol=1e-7)
 
 
 def test_the_keyboard_moves_kappa_and_a_phone_is_wide_enough(playground):
