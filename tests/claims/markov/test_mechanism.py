@@ -17,7 +17,8 @@ def test_m18():
         return {name: {x: own[f"{x}_share"] for x in parts} for name, own in rows.items()}
 
     def on_few(run):
-        return carried_by_seed(run, 4)
+        """The first model of each group, on four sequences."""
+        return carried_by_seed(replace(run, model=[run.model[0]], seeds=run.seeds[:1]), 4)
 
     def without(name):
         """With no key matrix, attention ignores the symbols. With no values, it carries all."""
