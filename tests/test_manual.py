@@ -4,6 +4,7 @@ import code
 import re
 
 import numpy as np
+import pytest
 
 from twoheads import markov
 from twoheads.artifact import paths
@@ -16,13 +17,29 @@ class Console(code.InteractiveConsole):
     showsyntaxerror = showtraceback
 
 
-def run(page):
-    """Paste the page's examples into a console, a line at a time."""
-    text, console = (paths.ROOT / page).read_text(encoding="utf-8"), Console()
+class Parser(Console):
+    def runcode(self, code):
+        """Some examples need a cluster or a download."""
+
+
+def paste(text, console):
+    """Paste a page's examples into a console, a line at a time."""
     for example in re.findall(r"(?s)```python\n(.*?)```", text):
         for line in example.split("\n"):
             console.push(line)
     return console.locals
+
+
+def run(page):
+    return paste((paths.ROOT / page).read_text(encoding="utf-8"), Console())
+
+
+def test_every_example_can_be_pasted():
+    for page in (paths.CHAPTERS / "manual").glob("*.md"):
+        paste(page.read_text(encoding="utf-8"), Parser(filename=page.name))
+    for blank_line_wrong in ("def f():\n    x = 1\n\n    return x\n", "if x:\n    y\nz\n"):
+        with pytest.raises(SyntaxError):
+            paste(f"```python\n{blank_line_wrong}```", Parser())
 
 
 def test_your_own_model(tmp_path, monkeypatch):
