@@ -54,7 +54,7 @@ def picture(fig, kind="raw"):
         ("ceiling", {"complete": [2, 2], "random": [5, 5], "graphs": 1, "effort": 0.01}),
         ("error", {"vertices": 3, "arcs": [1, 6, 1], **ONE}),
         ("escape", {"vertices": [2, 2], "seeds": 1, "steps": 20}),
-        ("feedback", {"vertices": 3, "feedback_arcs": [0, 0], **ONE}),
+        ("feedback", {"vertices": 3, "feedback_arcs": [0, 0], "cycle_steps": 1, **ONE}),
         ("hedging", {"vertices": 2, "seeds": 1, "steps": 21}),
         ("length", {"vertices": [3, 3], "shown": 4, "seeds": 1, "steps": 20}),
         ("mlp", {"vertices": 2, "widths": [2, 2], **ONE}),
@@ -73,7 +73,7 @@ def test_the_smallest_values_and_repeated_ones_work(name, values):
 
 
 def test_the_default_feedback_arcs_are_cut_to_a_smaller_graph():
-    _, table = draw("feedback", vertices=4, **ONE)
+    _, table = draw("feedback", vertices=4, cycle_steps=1, **ONE)
     assert table.feedback_arcs.unique().tolist() == [0, 1, 2, 3, 6]
 
 

@@ -246,6 +246,6 @@ def length_table(
             "explained_by_both": torch.cosine_similarity(joint, fit).square(),
             "product_accuracy": parts.accuracy(parts.product(parts.bias)),
         }
-        rows = seed_table([run], "vertices", "steps")
-        frames.append(rows.assign(**{name: x.numpy().round(6) for name, x in scores.items()}))
+        columns = by_seed(run, {name: x.numpy().round(6) for name, x in scores.items()})
+        frames.append(seed_table([run], "vertices", "steps").assign(**columns))
     return pd.concat(frames).query("final_accuracy > 0.75").drop_duplicates(ignore_index=True)

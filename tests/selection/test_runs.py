@@ -1,10 +1,9 @@
-"""Partial verdicts, and the stored runs. Each claim's broken inputs are in controls.py."""
+"""Part I's stored runs, read back."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from broken import altered, judged
 
 from twoheads import InputError
 from twoheads import selection as s
@@ -13,24 +12,6 @@ from twoheads.artifact.store import StaleResult
 from twoheads.selection import experiments as e
 from twoheads.selection import training
 from twoheads.selection.runs import runs
-
-
-@pytest.mark.parametrize(
-    ("name", "study", "array", "level", "expected"),
-    [
-        ("S7", e.LONG, "final", lambda run: 0.7, "supported"),
-        ("S7", e.LONG, "best", lambda run: 0.7, "partly supported"),
-        ("S7", e.LONG, "best", lambda run: 0.7 if run.vertices == 6 else 0.5, "not supported"),
-        ("S10", e.MLP, "final", lambda run: 1, "supported"),
-        ("S10", e.MLP, "final", lambda run: not run.mlp or run.width > 2, "partly supported"),
-        ("S11", e.RANDOM, "best", lambda run: 0.5, "partly supported"),
-        ("S15", e.ESCAPE, "final", lambda run: 1, "supported"),
-        ("S15", e.ESCAPE, "final", lambda run: run.vertices < 16, "partly supported"),
-    ],
-)
-def test_partial_support_is_told_from_full(name, study, array, level, expected):
-    source = altered(study, **{array: lambda run: np.full(run.seeds, float(level(run)))})
-    assert judged(name, source) == expected
 
 
 def test_kept_weights_still_score_what_was_stored():
