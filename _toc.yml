@@ -13,14 +13,21 @@ parts:
     numbered: 1
     chapters:
       - glob: chapters/selection/[0-9]*
+  # A lab follows its part in a list of its own, so that it takes no chapter's number.
+  - chapters:
+      - file: chapters/labs/selection
   - caption: "Part II: Markov chains"
     numbered: 1
     chapters:
       - glob: chapters/markov/[0-9]*
+  - chapters:
+      - file: chapters/labs/markov
   - caption: "Part III: Mixtures"
     numbered: 1
     chapters:
       - glob: chapters/mixtures/[0-9]*
+  - chapters:
+      - file: chapters/labs/mixtures
   - caption: Taking stock
     chapters:
       - file: chapters/closing

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from importlib.metadata import distribution
 
+import labs
 import minibook
 import pytest
 import snapshot
@@ -83,6 +84,15 @@ def test_every_command_works_and_writes_nothing_into_the_package(wheel, tmp_path
     twoheads("figure", "selection-mlp", "-p", "widths", "3", "-p", "steps", "5", "--out", "figure")
     assert (tmp_path / "figure/selection-mlp.csv").exists()
     assert "checkout" in twoheads("book", "--update", expect=2).stderr
+    assert files() == before
+
+    # A lab is one file, which a student fills in and runs anywhere.
+    for name in labs.NAMES:
+        lab = json.loads((package / f"_book/chapters/labs/{name}.ipynb").read_bytes())
+        (tmp_path / "lab.ipynb").write_text(json.dumps(labs.solved(lab)))
+        run(tmp_path / "env/bin/papermill", "lab.ipynb", "done.ipynb", folder=tmp_path)
+        passed = re.findall(r"Exercise \d passes", (tmp_path / "done.ipynb").read_text("utf-8"))
+        assert len(passed) == len(labs.exercises(lab)) >= 5
     assert files() == before
 
     # The extra brings all that the notebooks import, and all that a build needs.

@@ -19,7 +19,7 @@ from twoheads.book import api, boxes, mathjax, search
 from twoheads.book.figures import FigureNotebook
 
 # LaTeX sets the references by itself, at the end.
-WEB_ONLY = ("chapters/figures/", "chapters/manual/", "chapters/references", "chapters/note")
+WEB_ONLY = tuple(f"chapters/{n}" for n in ("figures/", "labs/", "manual/", "references", "note"))
 COLAB_BRANCH = "twoheads-notebooks"  # where the workflow pushes the downloadable notebooks
 SCRIPTS = ("page.js", "enlarge.js", "ledger.js", "tables.js", "search.js")
 
