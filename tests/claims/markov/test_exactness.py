@@ -1,4 +1,4 @@
-"""M1 to M3 and M14 to M16: each fails with a part of its construction broken."""
+"""M1 to M3, M14 to M16 and M28: each fails with a part of its construction broken."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from twoheads.markov import construct
 
 
 def rows(kind):
-    return lambda table: summary(table[table.kind == kind])
+    return lambda table: summary(table[table.kind.str.startswith(kind)])
 
 
 def without(part):
@@ -18,7 +18,7 @@ def without(part):
 
 def instead(other):
     """An exact construction of another shape."""
-    return {"build": lambda *size, kind, **options: construct(*size, kind=other, **options)}
+    return {"build": lambda *size, kind, heads, **options: construct(*size, kind=other, **options)}
 
 
 def test_m1():
@@ -41,8 +41,13 @@ def test_m15():
     check("M15", from_table=rows("no-relu"), broken=[without("norm"), instead("one-head")])
 
 
-def test_m16():
-    def twice_alpha(*size, kind, alpha=1):
-        return construct(*size, kind=kind, alpha=2 * alpha)
+def twice_alpha(*size, **options):
+    return construct(*size, **{k: 2 * v if k == "alpha" else v for k, v in options.items()})
 
+
+def test_m16():
     check("M16", from_table=rows("add-one"), broken=[{"build": twice_alpha}])
+
+
+def test_m28():
+    check("M28", from_table=rows("plain"), broken=[without("content"), {"build": twice_alpha}])

@@ -1,4 +1,4 @@
-"""M1 to M3 and M14 to M16: each construction against counting. All are measured live."""
+"""M1 to M3, M14 to M16 and M28: each construction against counting, measured live."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +16,7 @@ from twoheads.markov.constructions.checks import (
     near_misses,
     planted_case,
 )
-from twoheads.markov.constructions.kinds import KINDS, construct
+from twoheads.markov.constructions.kinds import KINDS, adds_alpha, construct
 
 TOLERANCE = {"float64": 1e-8, "float32": 1e-3}
 #: For each kind: the heads and the MLP steps of each layer, and a formula for the width.
@@ -27,6 +27,7 @@ SHAPES = {
     "attention-only": ("1 then 1", "0 then 0", "order + 2 * symbols + 3"),
     "no-relu": ("1 then 1", "1 then 0", "4 * symbols + 2"),
     "add-one": ("1 then 1", "4 then 0", "7 * symbols + 2"),
+    **{f"plain-{h}": (f"{h} then 1", "0 then 0", f"2 * symbols + {h + 3}") for h in (2, 3, 4)},
 }
 
 
@@ -39,6 +40,8 @@ def _cases(kind: str, seed: int) -> Iterator[tuple[str, Case, str]]:
         return
     yield from (("all", case, "float64") for case in exhaustive_cases([(2, 8), (3, 6), (4, 5)]))
     sizes = {"float64": [(5, 2), (5, 8), (3, 26)]}
+    if kind.startswith("plain"):
+        sizes["float64"] = [(6, 2), (3, 4)] if kind == "plain-2" else [(10, 2), (6, 4), (2, 26)]
     if kind == "attention-only":
         sizes["float64"] = [(16, 2), (128, 2), (16, 4), (128, 4), (4, 26)]
         sizes["float32"] = [(24, 2), (64, 2)]
@@ -46,10 +49,10 @@ def _cases(kind: str, seed: int) -> Iterator[tuple[str, Case, str]]:
         yield from (("planted", near_misses(k, s, seed + k, count=3), dtype) for k, s in pairs)
 
 
-def compared(kind: str, source: Source, build: Build = construct) -> Facts:
-    """One construction on all short sequences and on long planted ones, with a row a case."""
-    build, rows = partial(build, kind=kind), []
-    for sequences, case, dtype in _cases(kind, source.offset):
+def _rows(kind: str, seed: int, build: Build) -> Iterator[dict[str, Any]]:
+    name, heads = ("plain", int(kind[-1])) if kind.startswith("plain") else (kind, 2)
+    build = partial(build, kind=name, heads=heads)
+    for sequences, case, dtype in _cases(kind, seed):
         size = {"order": case.order, "symbols": case.symbols, "length": case.tokens.shape[1]}
         shape = build(*size.values()).architecture
         model = {
@@ -57,29 +60,41 @@ def compared(kind: str, source: Source, build: Build = construct) -> Facts:
             "mlp_steps": " then ".join(str(layer.mlp) for layer in shape.layers),
             "relu": shape.relu,
             "layer_norms": shape.standard,
+            "value_table": any(layer.positions in ("both", "values") for layer in shape.layers),
             "width": shape.width,
+            "tolerance": TOLERANCE["float32" if name == "plain" else dtype],
         }
-        for alpha in (0.1, 1, 5) if kind == "add-one" else (0,):
+        for alpha in (0.1, 1, 5) if adds_alpha(name, heads) else (0,):
             if alpha:
                 errors = Smoothed(**vars(case), alpha=alpha).errors(build, alpha=alpha)
             else:
                 errors = case.errors(build, dtype=dtype)
             found = {"alpha": alpha, "positions": len(errors), "error": errors.max()}
-            rows.append(dict(kind=kind, sequences=sequences, dtype=dtype, **size, **model, **found))
-    return summary(pd.DataFrame(rows))
+            yield dict(kind=kind, sequences=sequences, dtype=dtype, **size, **model, **found)
 
 
-def summary(cases: pd.DataFrame) -> Facts:
-    """The facts about one construction, from its rows."""
-    kind, double = cases.kind.iloc[0], cases[cases.dtype == "float64"]
+def compared(family: str, source: Source, build: Build = construct) -> Facts:
+    """Each kind of this name on all short sequences and on long planted ones, with a row a case."""
+    kinds = (kind for kind in SHAPES if kind.startswith(family))
+    return summary(pd.DataFrame([row for k in kinds for row in _rows(k, source.offset, build)]))
+
+
+def _shaped(kind: str, cases: pd.DataFrame) -> bool:
     heads, steps, width = SHAPES[kind]
     shaped = (cases.heads == heads) & (cases.mlp_steps == steps) & cases.eval(f"width == {width}")
     extra = cases.layer_norms | (cases.relu & (kind == "no-relu"))
+    extra |= cases.value_table & kind.startswith("plain")
+    return bool((shaped & ~extra).all())
+
+
+def summary(cases: pd.DataFrame) -> Facts:
+    """The facts of one claim, from its rows."""
+    double = cases[cases.dtype == "float64"]
     return {
         "cases": cases,
-        "shape": bool((shaped & ~extra).all()),
+        "shape": all(_shaped(kind, cases[cases.kind == kind]) for kind in cases.kind.unique()),
         "fewest": int(cases.query("sequences == 'planted'").positions.min()),
-        "exact": bool((cases.error < cases.dtype.map(TOLERANCE)).all()),
+        "exact": bool((cases.error < cases.tolerance).all()),
         "positions": int(double.positions.sum()),
         "error": float(double.error.max()),
         "single": float(cases[cases.dtype == "float32"].error.max()),
@@ -88,10 +103,11 @@ def summary(cases: pd.DataFrame) -> Facts:
 
 def _in_words(f: Facts) -> str:
     cases = f["cases"]
-    rule = "that rule" if cases.alpha.any() else "counting"
+    rule = "that rule" if cases.alpha.all() else "counting"
+    error = bound(f["error"], cases.tolerance.min())
     return (
         f"We compared the model with {rule} at {f['positions']:,} positions, up to order "
-        f"{cases.order.max()}. Its largest error in a probability is {bound(f['error'], 1e-8)}."
+        f"{cases.order.max()}. Its largest error in a probability is {error}."
     )
 
 
@@ -99,6 +115,9 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
     whose: dict[str, Any] = {"origin": "paper", "source": "text", "reconstructed": True}
     least = 50 if kind in KINDS else 3  # each of three near-miss sequences ends in a match
     where = "for α = 0.1, 1 and 5" if kind == "add-one" else "whose context has a match"
+    within = "1e-8, or under 1e-3 where we use float32"
+    if kind == "plain":  # we try the highest orders that round-off allows, and it allows 1e-3
+        where, within = f"{where}, and with four heads everywhere, for α = 0.1, 1 and 5", "1e-3"
     return Claim(
         id=id,
         statement=statement,
@@ -115,7 +134,7 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
         measured=_in_words,
         conditions=lambda f: [
             Check("The model has the layers, heads and width of its theorem", f["shape"]),
-            Check("Every error is under 1e-8, or under 1e-3 where we use float32", f["exact"]),
+            Check(f"Every error is under {within}", f["exact"]),
             Check(f"Each planted case has at least {least} scored positions", f["fewest"] >= least),
         ],
     )
@@ -163,5 +182,15 @@ CLAIMS = [
         "Bayes-optimal predictor, at every position, for any k and α, in dimension 7S + 2.",
         "The paper's construction gives the k-gram, and only where there is a match. By their "
         "abstract, D'Angelo et al. (2026) get added counts from a start token.",
+    ),
+    _claim(
+        "M28",
+        "plain",
+        "With a start token, and no MLP, norm or positions in the values, two or three first heads "
+        "represent the conditional k-gram for any k, and four the add-α rule. The dimension is "
+        "2S + 5, 2S + 6 or 2S + 7.",
+        "Theorem 6 of Rajaraman et al. (2024) rules out such an induction head for k ≥ 5, if two "
+        "first heads attend by position alone. By a third party's notes, D'Angelo et al. (2026) "
+        "get the add-α rule with k first heads.",
     ),
 ]
