@@ -11,7 +11,7 @@ import pytest
 
 from twoheads.artifact import paths
 from twoheads.artifact.outputs import write_atomically
-from twoheads.book import build, site_folder
+from twoheads.book import build, markup, site_folder
 from twoheads.errors import InputError, RunError
 
 
@@ -50,6 +50,14 @@ def test_plain_markdown_becomes_boxes_numbers_and_references(built):
         |id="squares"|>Theorem 1<|<strong>Proof.<|dropdown solution|Euclid [<a"""
     assert [part for part in expected.split("|") if part.strip() not in page] == []
     assert "colab" not in page and "github.com" not in page and "find_spec" not in page
+
+
+def test_a_side_result_is_folded_and_a_stray_solution_refused():
+    text = "Before.\n\n<details>\n<summary>{}</summary>\n\nInside.\n\n</details>\n\nAfter."
+    raised = markup._block(text.format("Why"), paths.CHAPTERS, {})
+    assert "{admonition} Why\n:class: dropdown\n\nInside.\n`" in raised and "<" not in raised
+    with pytest.raises(ValueError, match="does not start a cell"):
+        markup._block(text.format("Solution"), paths.CHAPTERS, {})
 
 
 def test_an_update_writes_the_numbers_into_the_sources(built):

@@ -28,6 +28,7 @@ _INTERACTIVE = "On the website, this figure is interactive."
 _PLAYGROUND = rf"{_IMAGE}\*\*{_INTERACTIVE}\*\*\s+(?P<body>.+)"
 _BOX = rf"(?m)^> \*\*(?P<name>[^*\n]+)\*\*(?: {_ANCHOR})?\n(?P<body>(?:>.*\n?)+)"
 _LEDGER = rf"(?m)^\| {re.escape(' | '.join(OVERVIEW))} \|\n(?:\|.*\n?)+"
+_FOLD = r"(?ms)^<details>\s*<summary>(?!Solution<)([^<\n]+)</summary>(.+?)</details>"
 _BEGUN = rf"^(\*\*({_KINDS}|Proof|Exercise|Figure)\b[^*\n]*\.\*\*|!\[|<details>)"
 
 
@@ -84,6 +85,7 @@ def _block(text: str, page: Path, figures: Mapping[str, FigureNotebook]) -> str:
         return _figure(figures[m["name"]], m["body"], page)
     if m := re.fullmatch(_PLAYGROUND, text, re.S):
         return _playground(figures[m["name"]], m["body"], page.parent.name)
+    text = re.sub(_FOLD, lambda m: _directive("admonition", m[1], m[2], ":class: dropdown"), text)
     if m := re.search(_BEGUN, text, re.M):
         line = text[m.start() :].splitlines()[0][:60]
         raise ValueError(f"{line!r} does not start a cell in a form that CONTRIBUTING.md lists")
