@@ -104,6 +104,8 @@ def test_stale_published_runs_are_named_and_all_recomputed(run, book, monkeypatc
 def test_the_report_on_unseen_seeds_grows_claim_by_claim(run, book, tmp_path, monkeypatch):
     book([TOY, OTHER], toy.claim(TOY), toy.claim(OTHER))
     assert run("--claim", "S2", "--seed-offset", 500).code == 1 and not reports.UNSEEN.exists()
+    assert "10,000 or more" in run("--claim", "S2", "--seed-offset", 500, "--update").err
+    monkeypatch.setattr(reports, "LEAST_OFFSET", 50)
     monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
     assert run("--claim", "S2", "--seed-offset", 500, "--update").code == 1
     assert not (tmp_path / "log").exists()  # the runs were finished

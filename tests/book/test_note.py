@@ -3,9 +3,10 @@
 import re
 
 import pytest
+from evidence import published
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from twoheads.artifact import ledger, paths
+from twoheads.artifact import paths
 from twoheads.book import build, excerpts, notebooks, paper
 from twoheads.book.prose import NOTE
 
@@ -55,10 +56,11 @@ def test_text_stays_text_in_latex_and_what_cannot_be_printed_is_named():
 
 @pytest.mark.parametrize("page", ["chapters/index.md", "README.md"])
 @pytest.mark.parametrize("heading", ["Confirmed", "Not confirmed", "New"])
-def test_a_summary_names_only_claims_with_that_verdict(page, heading):
+def test_a_summary_links_only_to_claims_with_that_verdict(page, heading):
     text = (paths.ROOT / page).read_text(encoding="utf-8")
-    names = re.findall(r"\b[SMD]\d+\b", re.search(rf"- \*\*{heading}:\*\*.*", text)[0])
+    item = re.search(rf"- \*\*{heading}\.\*\*.*(\n  .*)*", text)[0]
+    names = re.findall(r"#claim-(\w+)", item)
     assert names
-    for entry in (ledger.find(name).evaluate() for name in names):
+    for entry in (published(name.upper()) for name in names):
         assert (entry["verdict"] == "supported") == (heading != "Not confirmed")
         assert (entry["origin"] == "ours") == (heading == "New")

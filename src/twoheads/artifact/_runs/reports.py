@@ -11,6 +11,7 @@ from twoheads.errors import InputError
 
 NOT_RERUN, FAILED = "not rerun", "failed"
 UNSEEN = paths.DATA / "reports" / "unseen-seeds.json"
+LEAST_OFFSET = 10_000  # past every published seed, and those of the pilots
 Row = dict[str, Any]
 Report = dict[str, Any]
 #: The ways in which two verdicts differ: each is a key of the report, with its mark and its words.
@@ -84,6 +85,8 @@ def _unseen() -> Report | None:
 
 def check_first_draw(claims: Iterable[ledger.Claim], offset: int) -> None:
     """A criterion gets one run on unseen seeds. Drawing until it passes would prove nothing."""
+    if offset < LEAST_OFFSET:
+        raise InputError(f"Seeds count as unseen only with an offset of {LEAST_OFFSET:,} or more.")
     criteria = {(claim.id, claim.criterion) for claim in claims}
     for row in (_unseen() or {}).get("claims", ()):
         if (row["id"], row["criterion"]) in criteria and row["seed_offset"] != offset:
