@@ -35,6 +35,15 @@ sphinx:
     include_patterns: ["chapters/**"]
     html_static_path: [chapters/_static]
     html_css_files: [book.css, play.css]
+    # Classic scripts, with their data in scripts: fetch and modules fail from file://.
+    html_js_files:
+      - [page.js, {defer: defer}]
+      - [enlarge.js, {defer: defer}]
+      - [ledger.js, {defer: defer}]
+      - [fit.js, {defer: defer}]
+      - [search.js, {defer: defer}]
+      - [preview.js, {defer: defer}]
+    myst_heading_anchors: 3
     html_theme_options:
       navbar_persistent: [] # or the menu button is dead and the search box shows twice
       use_fullscreen_button: false

@@ -1,6 +1,10 @@
-// Repairs to the theme, and the order in which a page gets ready: formulas are typeset, the other
-// scripts answer "typeset" by changing the layout, and then "laid-out" by scrolling.
+// What the other scripts share, repairs to the theme, and the order in which a page gets ready:
+// formulas are typeset, the other scripts answer "typeset" by changing the layout, and then
+// "laid-out" by scrolling.
 "use strict";
+
+const ROOT = new URL(document.documentElement.dataset.content_root, location);
+const FORMULA = /(\\\(.*?\\\)|\\\[.*?\\\])/;
 
 // Change the matches in the text under `root` into the nodes that `make` returns.
 function replaceText(root, pattern, make) {
@@ -25,24 +29,69 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
+// Load one of the site's scripts, once, when it is first needed.
+const scripts = {};
+function load(path) {
+  return (scripts[path] ??= new Promise((onload, onerror) =>
+    document.head.append(element("script", { src: new URL(path, ROOT), onload, onerror }))));
+}
+
+// For each page, its sections, boxes, figures and entries, as twoheads.book.search lists them.
+async function allPlaces() {
+  await load("_static/places.js");
+  return PAGES;
+}
+
+// Nodes for the text of a place, whose formulas `typeset` then sets.
+function prose(text) {
+  return text.split(FORMULA).map((piece, index) =>
+    index % 2 ? element(piece[1] === "[" ? "div" : "span", { className: "math" }, piece) : piece);
+}
+
+async function typeset(root) {
+  const formulas = [...root.querySelectorAll(".math:not(:has(*))")];
+  if (!formulas.length) return;
+  // A page with no formula of its own comes without MathJax.
+  window.MathJax ??= { options: { enableMenu: false } };
+  if (!MathJax.startup) await load("_static/mathjax/tex-chtml.js");
+  await MathJax.startup.promise;
+  await MathJax.typesetPromise(formulas);
+  await document.fonts.ready;
+  fitFormulas(root);
+}
+
+// A tap on a solution's title unfolds it, so that box has no link to itself.
+for (const title of document.querySelectorAll(":is(.claim, .proof, .exercise) > .admonition-title")) {
+  const href = `#${title.parentElement.id}`;
+  title.append(element("a", { className: "headerlink", href, title: "Link to this box" }, "#"));
+}
+
 // A dotted name or a path that is wider than a phone breaks between its words.
 for (const name of document.querySelectorAll("article :is(h1, h2, h3, .sig, code.literal, .indextable a)")) {
   if (name.closest(".table td")) continue;
   replaceText(name, /\.(?!\d)|[/([]/g, (mark) => element("span", {}, mark, element("wbr")));
 }
 
-// A link within the page would leave the contents drawer open over it.
-for (const drawer of document.querySelectorAll("dialog[id$='sidebar-modal']")) {
-  drawer.addEventListener("click", ({ target }) => target.closest("a[href]") && drawer.close());
-}
-
-// Anything that scrolls sideways must be reachable by keyboard.
-function markScrollers() {
-  for (const node of document.querySelectorAll("article :is(div, pre, span.math, mjx-container)")) {
-    const scrolls = /auto|scroll/.test(getComputedStyle(node).overflowX);
-    if (scrolls && node.scrollWidth > node.clientWidth) node.tabIndex = 0;
-  }
-}
+// A dialog fills a phone's screen, and so looks like a page that Back should leave. An open menu,
+// search box or enlarged figure therefore has an entry in the history.
+const closeDialogs = () => document.querySelectorAll("dialog[open]").forEach((dialog) => dialog.close());
+const dropEntry = () => history.state?.dialog && history.back();
+new MutationObserver((changes) => {
+  if (!changes.some(({ target }) => target.matches("dialog"))) return;
+  if (!document.querySelector("dialog[open]")) dropEntry();
+  else if (!history.state?.dialog) history.pushState({ ...history.state, dialog: true }, "");
+}).observe(document.body, { subtree: true, attributeFilter: ["open"] });
+window.addEventListener("popstate", closeDialogs);
+window.addEventListener("pageshow", dropEntry); // after a reload, or on the way back from a search
+// A link in a menu takes the place of that entry.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("dialog[open] a[href]");
+  if (!link || link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.replaceState(null, "");
+  closeDialogs();
+  location.replace(link.href);
+});
 
 // Formulas and tables push an anchor away. Go back to it, unless the reader has moved on.
 let arriving = performance.getEntriesByType("navigation")[0]?.type === "navigate";
@@ -60,7 +109,5 @@ window.addEventListener("load", async () => {
   document.dispatchEvent(new Event("typeset"));
   if (arriving) document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
   document.dispatchEvent(new Event("laid-out"));
-  markScrollers();
-  window.addEventListener("resize", markScrollers);
   document.documentElement.dataset.ready = "true";
 });

@@ -15,7 +15,13 @@ from playwright.sync_api import sync_playwright
 
 from twoheads.artifact import paths
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # offline, but for our own server
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-gpu",  # whose emulation costs more than the pages do
+]
 
 
 def pytest_collection_modifyitems(items):
@@ -37,7 +43,7 @@ def browser(need):
     program = next(filter(None, map(shutil.which, names)), None)
     need(program, "Chromium, on the PATH or named by CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 @pytest.fixture(scope="session")
@@ -71,7 +77,7 @@ def playground(browser, site):
 
 @pytest.fixture(params=[pytest.param("server", marks=pytest.mark.release), "file"])
 def visit(request, browser, site, server):
-    """Open a page. A request that leaves the site is stopped, and fails the test."""
+    """Open a page. A script error fails the test, as does a request that leaves the site."""
     base = server if request.param == "server" else site.as_uri()
     scheme = "light" if request.param == "server" else "dark"
     context = browser.new_context(
@@ -79,16 +85,15 @@ def visit(request, browser, site, server):
     )
     page, problems = context.new_page(), []
 
-    def stop(route):
-        problems.append(f"request to {route.request.url}")
-        route.abort()
-
-    context.route(lambda url: not url.startswith((f"{base}/", "data:")), stop)
+    inside = (f"{base}/", "data:")
+    page.on("request", lambda r: r.url.startswith(inside) or problems.append(f"outside: {r.url}"))
     page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
     page.on("requestfailed", lambda failed: problems.append(f"failed: {failed.url}"))
     page.on("response", lambda r: r.status < 400 or problems.append(f"{r.status}: {r.url}"))
 
-    def go(name):
+    def go(name, width=None):
+        if width:
+            page.set_viewport_size({"width": width, "height": 800})
         page.goto(f"{base}/{name}")
         page.wait_for_selector("html[data-ready]", state="attached")
         return page

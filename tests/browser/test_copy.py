@@ -9,7 +9,7 @@ import pytest
 
 from twoheads.artifact import paths
 
-API = sorted(page.stem for page in paths.CHAPTERS.glob("manual/api*.md"))
+API = sorted(page.stem for page in paths.CHAPTERS.glob("manual/api-*.md"))
 MANUAL = sorted(page.stem for page in paths.CHAPTERS.glob("manual/[!_]*.md"))
 pytestmark = pytest.mark.parametrize("visit", ["file"], indirect=True)
 PRESS = """async (buttons) => {

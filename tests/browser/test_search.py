@@ -48,6 +48,7 @@ def test_an_id_does_not_find_longer_ones(visit):
         ("minimum_feedback_arcs", "twoheads.selection.minimum_feedback_arcs"),
         ("one head follows an order", "selection-order"),
         ("selection-mlp", "fig-selection-mlp"),
+        ("bibtex", "how-to-cite"),
     ],
 )
 def test_a_name_finds_its_entry_first(visit, query, anchor):
@@ -55,6 +56,35 @@ def test_a_name_finds_its_entry_first(visit, query, anchor):
     follow(page, hits.first)
     expect(page.locator(f"[id='{anchor}']")).to_be_in_viewport()
     assert page.url.endswith(f"#{anchor}")
+
+
+@pytest.mark.parametrize(
+    ("query", "chapter"),
+    [
+        ("gap fraction", "markov/01"),
+        ("feedback arc sets", "selection/02"),
+        ("conditional k-gram", "markov/01"),
+    ],
+)
+def test_the_books_definition_comes_first(visit, query, chapter):
+    page, hits = search(visit, query)
+    page.set_viewport_size(PHONE)
+    follow(page, hits.first)
+    assert f"/{chapter}" in page.url
+    word = query.split()[0]
+    expect(page.locator(":target em .highlighted", has_text=word).first).to_be_in_viewport()
+
+
+def test_a_theorem_or_figure_is_found_by_the_number_that_its_page_prints(visit):
+    page = visit("chapters/markov/02-two-windows.html")
+    numbered = "all => all.map((box) => [box.id, box.querySelector('.caption-number').textContent])"
+    boxes = page.locator(".proof.admonition, .book-figure").evaluate_all(numbered)
+    assert {"Fig.", "Lemma"} <= {number.split()[0] for _, number in boxes}
+    page, hits = search(visit, "Theorem")
+    for anchor, number in boxes:
+        page.evaluate("(query) => Search.performSearch(query)", number)
+        href = hits.first.locator("a").get_attribute("href")
+        assert "02-two-windows" in href and href.endswith(f"#{anchor}")
 
 
 def test_a_word_deep_in_a_section_is_brought_into_view(visit):

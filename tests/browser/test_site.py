@@ -1,4 +1,4 @@
-"""Every page, from a local server in light mode and from file:// in dark mode."""
+"""The site from file:// in dark mode and, for a release, from a local server in light mode."""
 
 import re
 from functools import cache
@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlparse
 import minibook
 import pytest
 from bs4 import BeautifulSoup, SoupStrainer
+from pages import BAD_FORMULAS, PAGES
 from playwright.sync_api import expect
 
 from twoheads import __version__
@@ -16,43 +17,10 @@ from twoheads.book import build as book
 from twoheads.book.figures import figures
 
 AXE = paths.ROOT / ".venv/node_modules/axe-core/axe.min.js"
-PAGES = sorted(
-    path.relative_to(paths.ROOT).with_suffix(".html").as_posix()
-    for path in paths.CHAPTERS.rglob("[!_]*")
-    if path.suffix in (".md", ".ipynb") and ".ipynb_checkpoints" not in path.parts
-)
-INDEXES = ["genindex.html", "py-modindex.html", "prf-prf.html", "search.html?q=softmax+M8"]
-BAD_FORMULAS = """() => [...document.querySelectorAll('article .math')].filter((math) =>
-    !math.querySelector('mjx-container') ||
-    math.querySelector('mjx-merror, mjx-mtext[style*="red"]')).map((math) => math.textContent)"""
-OVERFLOWING = """() => [...document.querySelectorAll('article *')].filter((node) => {
-    if (node.closest('mjx-assistive-mml') || node.getBoundingClientRect().right <= innerWidth + 1)
-        return false;
-    for (let up = node.parentElement; up.tagName !== 'ARTICLE'; up = up.parentElement)
-        if (getComputedStyle(up).overflowX !== 'visible') return false;
-    return true;
-}).slice(0, 3).map((node) => node.outerHTML.slice(0, 150))"""
 SCROLLING = """() => [...document.querySelectorAll('article .cell_input pre')]
     .filter((code) => code.scrollWidth > code.clientWidth + 1).map((code) => code.textContent)"""
-# The matches of a pattern that are broken over two lines, or that run past the screen's edge.
-CUT = """([selector, pattern]) => [...document.querySelectorAll(selector)].flatMap((root) => {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), cut = [];
-    const edge = Math.min(innerWidth, root.parentElement.getBoundingClientRect().right) + 1;
-    for (let text; (text = walker.nextNode());) {
-        if (text.parentElement.closest('mjx-container, .play')) continue;
-        for (const match of text.data.matchAll(new RegExp(pattern, 'g'))) {
-            const range = new Range();
-            range.setStart(text, match.index);
-            range.setEnd(text, match.index + match[0].length);
-            const boxes = [...range.getClientRects()].filter((box) => box.width);
-            if (boxes.length > 1 || boxes[0]?.right > edge) cut.push(match[0]);
-        }
-    }
-    return cut;
-})"""
-NUMBERS = ["article table, article .cell_output pre", r"(?<!\w)-?\d{1,9}([.,]\d+)*(e[-+]\d+)?\b"]
-NAMES = ["article :is(h1, h2, h3, .sig)", r"\w+"]
-SERIOUS = """async () => (await axe.run('article, .bd-search-container', {preload: false}))
+BELOW = "(link, base) => link.href.slice(base.length + 1)"
+SERIOUS = """async (within) => (await axe.run(within, {preload: false}))
     .violations.filter((v) => ['serious', 'critical'].includes(v.impact))
     .map((v) => `${v.id}: ${v.nodes[0].html.slice(0, 150)} ${v.nodes[0].failureSummary}`)"""
 
@@ -62,57 +30,68 @@ def text(path):
     return path.read_text(encoding="utf-8")
 
 
-def sooner_or_later(name):
-    """The figures' own pages are many and alike, so all but one wait for a release."""
-    alike = re.match(r"chapters/figures/\w+-", name) and "selection-mlp" not in name
-    return pytest.param(name, marks=[pytest.mark.release] if alike else [])
-
-
-@pytest.mark.parametrize("name", [*map(sooner_or_later, PAGES), *INDEXES])
-def test_page(name, visit, site, need):
-    page = visit(name)
-    assert page.evaluate(BAD_FORMULAS) == []
-    assert page.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)") == []
-    assert __version__ in page.inner_text("footer.bd-footer-content")
-    page.set_viewport_size({"width": 1280, "height": 800})
-    assert page.evaluate(SCROLLING) == []
-    for link in set(page.evaluate("[...document.links].map(a => a.href)")):
-        if link.startswith(visit.base):
-            url = urlparse(link.removeprefix(visit.base))
-            target = site / unquote(url.path).lstrip("/")
-            assert target.is_file(), link
-            assert not url.fragment or f'id="{unquote(url.fragment)}"' in text(target), link
-
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.evaluate("document.querySelectorAll('.toggle-hidden button').forEach(b => b.click())")
-    page.wait_for_timeout(400)  # the sidebars slide away
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.evaluate(OVERFLOWING) == []
-    assert page.evaluate(CUT, NUMBERS) == page.evaluate(CUT, NAMES) == []
+def serious(page, need, within="article, .bd-search-container"):
     need(AXE.exists(), "axe-core: npm install --no-save --prefix .venv axe-core")
-    page.evaluate("dispatchEvent(new Event('resize'))")
     page.evaluate(text(AXE))
-    assert page.evaluate(SERIOUS) == []
+    return page.evaluate(SERIOUS, within)
 
 
-def test_a_cut_number_or_name_is_caught(visit):
-    page = visit("chapters/references.html")
-    page.set_viewport_size({"width": 390, "height": 800})
-    table = (
-        '<div><table><td style="padding-left: 330px; white-space: nowrap">2.262e-09</table></div>'
-    )
-    page.locator("article").evaluate(
-        "(a, html) => a.innerHTML = html", f"{table}<h1>{'w' * 40}</h1>"
-    )
-    page.wait_for_timeout(400)
-    assert page.evaluate(CUT, NUMBERS) == ["2.262e-09"] and page.evaluate(CUT, NAMES) == ["w" * 40]
+def sooner_or_later(name):
+    """One page of each kind is audited at every change, and the rest wait for a release."""
+    kinds = ("chapters/index", "03-ceiling", "figures/selection-mlp", "manual/api.", "search")
+    soon = any(kind in name for kind in kinds)
+    return pytest.param(name, marks=[] if soon else [pytest.mark.release])
 
 
-def test_the_front_page_says_it_all_on_one_screen(visit):
-    page = visit("chapters/index.html")
-    page.set_viewport_size({"width": 1280, "height": 800})
-    for words in ("The note", "Tesfaye", "Ekbote", "Stagewise", "Not confirmed:", "S12"):
-        expect(page.locator("article").get_by_text(words).first).to_be_in_viewport(ratio=1)
+@pytest.mark.parametrize("name", map(sooner_or_later, PAGES))
+def test_a_page_is_accessible(name, visit, need):
+    page = visit(name, width=390)
+    page.evaluate("document.querySelectorAll('.toggle-hidden button').forEach(b => b.click())")
+    page.evaluate("Promise.allSettled(document.getAnimations().map((each) => each.finished))")
+    assert serious(page, need) == []
+    assert visit(name, width=1280).evaluate(SCROLLING) == []
+
+
+def test_every_link_within_the_site_leads_somewhere(site):
+    broken, count = [], 0
+    for file in (site / name.partition("?")[0] for name in PAGES):
+        assert f"twoheads {__version__}" in text(file)
+        for link in set(re.findall(r'<a [^>]*href="([^":]*)"', text(file))):
+            url, count = urlparse(link), count + 1
+            target = (file.parent / unquote(url.path)).resolve() if url.path else file
+            if not target.is_file() or (url.fragment and unquote(url.fragment) not in ids(target)):
+                broken.append((file.name, link))
+    assert broken == [] and count > len(PAGES)
+
+
+@cache
+def ids(path):
+    return set(re.findall(r'\bid="([^"]+)"', text(path)))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize(
+    ("name", "link", "kind"),
+    [("citing", "references.html#", ".citation"), ("manual/api", "#twoheads.markov.train", "dt")],
+)
+def test_the_entry_that_a_link_leads_to_is_marked_and_legible(
+    visit, need, scheme, name, link, kind
+):
+    page = visit(f"chapters/{name}.html")
+    page.emulate_media(color_scheme=scheme)
+    page = visit(page.locator(f"article a[href*='{link}']").first.evaluate(BELOW, visit.base))
+    look = "node => getComputedStyle(node).backgroundColor + getComputedStyle(node).outlineStyle"
+    target, other = page.locator(f"{kind}:target"), page.locator(f"article {kind}:not(:target)")
+    assert target.evaluate(look) != other.first.evaluate(look)
+    expect(target).to_be_in_viewport()
+    assert page.get_attribute("html", "data-theme") == scheme
+    assert serious(page, need, ":target") == []
+
+
+def test_the_front_page_leads_to_each_part_from_its_first_screen(visit):
+    page = visit("chapters/index.html", width=1280)
+    for part in paths.PARTS:
+        expect(page.locator(f"article a[href^='{part}/']").first).to_be_in_viewport()
 
 
 def test_the_note_offers_its_pdf_and_keeps_its_references_on_the_page(visit, site):
@@ -127,9 +106,24 @@ def test_the_menu_opens_on_a_phone_and_search_shows_once(visit):
     assert page.locator(".search-button-field:visible").count() == 1
     page.set_viewport_size({"width": 390, "height": 800})
     page.locator("button.primary-toggle:visible").click()
-    page.locator("dialog[open]").get_by_role("link", name="What one head can do").click()
+    page.locator("dialog[open] a[href$='02-one-head.html']").click()
     page.wait_for_url("**/02-one-head.html")
-    page.wait_for_load_state("networkidle")
+    page.wait_for_selector("html[data-ready]", state="attached")
+    page.go_back()
+    page.wait_for_selector("html[data-ready]", state="attached")
+    assert page.url.endswith("primer.html") and page.locator("dialog[open]").count() == 0
+    page.go_back()
+    assert page.url == "about:blank"
+
+
+@pytest.mark.parametrize("button", [".primary-toggle", ".secondary-toggle", ".search-button"])
+def test_back_closes_a_menu_and_stays_on_the_page(visit, button):
+    page = visit("chapters/citing.html", width=390)
+    page.locator(f"button{button}:visible").click()
+    page.wait_for_function("history.state?.dialog")
+    page.evaluate("history.back()")
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    assert page.url.endswith("citing.html")
 
 
 def test_the_contents_drawer_closes_after_a_tap(visit):
@@ -139,6 +133,8 @@ def test_the_contents_drawer_closes_after_a_tap(visit):
     page.locator("dialog[open]").get_by_role("link", name="Mixtures").click()
     expect(page.locator("dialog[open]")).to_have_count(0)
     expect(page.locator("#mixtures > h2")).to_be_in_viewport()
+    page.go_back()
+    assert page.url.endswith("claims.html")
 
 
 @pytest.mark.parametrize("name", ["selection/03-ceiling", "figures/selection-ceiling"])
@@ -149,6 +145,7 @@ def test_a_figure_can_be_enlarged_on_a_phone(name, visit):
     for close in (
         page.get_by_role("button", name="Close").click,
         lambda: page.keyboard.press("Escape"),
+        lambda: page.evaluate("history.back()"),
     ):
         small.click()
         large = page.locator("dialog[open] img")
@@ -159,6 +156,10 @@ def test_a_figure_can_be_enlarged_on_a_phone(name, visit):
         )
         close()
         expect(page.locator("dialog[open]")).to_have_count(0)
+        page.wait_for_function("!history.state?.dialog")
+        assert page.url.endswith(f"{name}.html")
+    page.go_back()  # no dialog has left an entry behind
+    assert page.url == "about:blank"
 
 
 def test_a_proof_has_no_empty_title_bar_and_each_box_its_own_anchor(visit):

@@ -1,15 +1,9 @@
-"""Give each claim, theorem, proof and exercise an anchor, and on the site a link to itself."""
-
-from collections.abc import Iterator
+"""Give each claim, theorem, proof and exercise an anchor, and each proof its closing mark."""
 
 from docutils import nodes
 from sphinx.application import Sphinx
 
-
-def _boxes(doctree: nodes.document) -> Iterator[nodes.Element]:
-    for node in list(doctree.findall(nodes.Element)):
-        if {"claim", "proof", "proof-text", "exercise", "solution"} & {*node["classes"]}:
-            yield node
+_BOXES = {"claim", "proof", "proof-text", "exercise", "solution"}
 
 
 def _anchor(box: nodes.Element) -> str:
@@ -21,7 +15,7 @@ def _anchor(box: nodes.Element) -> str:
 
 def _name(app: Sphinx, doctree: nodes.document) -> None:
     """These anchors are the page's own: only the ledger's box of a claim is a target for links."""
-    for box in _boxes(doctree):
+    for box in [node for node in doctree.findall(nodes.Element) if _BOXES & {*node["classes"]}]:
         if not box["ids"]:
             name = anchor = _anchor(box)
             count = 1
@@ -36,14 +30,5 @@ def _name(app: Sphinx, doctree: nodes.document) -> None:
             box[-1] += nodes.raw("", r"\nobreak\hspace*{\fill}$\blacksquare$", format="latex")
 
 
-def _link(app: Sphinx, doctree: nodes.document, name: str) -> None:
-    for box in _boxes(doctree):
-        # A tap on a solution's title unfolds it.
-        if isinstance(box[0], nodes.title) and "solution" not in box["classes"]:
-            link = f'<a class="headerlink" href="#{box["ids"][0]}" title="Link to this box">#</a>'
-            box[0] += nodes.raw("", link, format="html")
-
-
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", _name)
-    app.connect("doctree-resolved", _link)

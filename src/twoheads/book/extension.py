@@ -21,7 +21,6 @@ from twoheads.book.figures import FigureNotebook
 # LaTeX sets the references by itself, at the end.
 WEB_ONLY = tuple(f"chapters/{n}" for n in ("figures/", "labs/", "manual/", "references", "note"))
 COLAB_BRANCH = "twoheads-notebooks"  # where the workflow pushes the downloadable notebooks
-SCRIPTS = ("page.js", "enlarge.js", "ledger.js", "tables.js", "search.js")
 
 
 def commit() -> str | None:
@@ -99,9 +98,7 @@ def _point_colab(app: Sphinx, name: str, template: str, context: Any, doctree: A
 
 
 def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: Any) -> None:
-    """Classic scripts, with their data in a script: ``fetch`` and modules fail from file://."""
-    for script in SCRIPTS:
-        app.add_js_file(script, defer="defer")
+    """A playground's data is a script too, since ``fetch`` fails from file://."""
     # Jupyter Book loads Thebe twice, which is a script error, and we do not use it.
     loaded = context["script_files"]
     loaded[:] = [js for js in loaded if "thebe" not in f"{js.filename}{js.attributes}"]
