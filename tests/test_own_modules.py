@@ -15,7 +15,7 @@ from twoheads.markov import bottleneck, mechanism
 from twoheads.markov.training.loop import batches
 
 TASK = selection.endpoint_task(selection.cycle(3))
-RECIPE = markov.Recipe(1, symbols=3, length=5, steps=4, rate=100)
+RECIPE = markov.Recipe(1, symbols=3, length=5, steps=4, rate=100, optimiser="adam")
 TOKENS = torch.tensor([[0, 1, 2, 0], [2, 2, 1, 0]])
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")

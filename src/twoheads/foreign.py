@@ -6,7 +6,7 @@ A module is never copied, since a copy's closures and compiled code still call t
 import math
 import random
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import Any
@@ -180,10 +180,10 @@ def started(
 
 
 def update(
-    module: nn.Module, optimiser: torch.optim.Optimizer, loss: Tensor, clip: float = math.inf
+    module: nn.Module, rules: Sequence[torch.optim.Optimizer], loss: Tensor, clip: float = math.inf
 ) -> None:
     """One step down the loss, with the gradient's norm cut to ``clip``."""
-    optimiser.zero_grad()
+    module.zero_grad()
     if loss.requires_grad:
         loss.backward()
     if not (reached := [p for p in module.parameters() if p.grad is not None]):
@@ -195,7 +195,8 @@ def update(
         p.grad = p.grad.to_dense()  # type: ignore[union-attr]
     if not nn.utils.clip_grad_norm_(reached, clip).isfinite():
         raise RunError("Training diverged to NaN. Lower the learning rate.")
-    optimiser.step()
+    for rule in rules:
+        rule.step()
 
 
 @contextmanager

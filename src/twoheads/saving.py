@@ -49,6 +49,7 @@ def _describe(value: Any) -> tuple[Plain, Tensors]:
     model, tensors = _describe_model(value.model, "model.")
     if isinstance(value, markov.Trained):
         plain = {"kind": "markov.Trained", "recipe": asdict(value.recipe)}
+        plain["used"] = {"rules": value.rules, "task": value.task}
         curves = ("steps", "excess", "baselines")
     else:
         plain, curves = {"kind": "selection.Training"}, ("final", "best", "history")
@@ -80,7 +81,8 @@ def _build(plain: Plain, tensors: Tensors) -> Any:
     seeds, model = tuple(plain["seeds"]), _build_model(plain["model"], _under("model.", tensors))
     if plain["kind"] == "markov.Trained":
         curves = (tensors[name].numpy() for name in ("steps", "excess", "baselines"))
-        return markov.Trained(markov.Recipe(**plain["recipe"]), seeds, model, *curves)
+        recipe = markov.Recipe(**plain["recipe"])
+        return markov.Trained(recipe, seeds, model, *curves, **plain.get("used", {}))
     best = _build_model(plain["model"], _under("best_model.", tensors))
     scores = (tensors[name] for name in ("final", "best", "history"))
     return selection.Training(seeds, model, best, *scores)

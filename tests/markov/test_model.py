@@ -98,6 +98,7 @@ def test_the_forward_pass_stays_on_the_model_s_device():
     assert model(torch.zeros((4, 6), dtype=torch.long, device="meta")).shape == (2, 4, 6, 3)
 
 
-def test_a_sequence_past_the_tables_is_refused():
-    with pytest.raises(InputError, match="at most 9"):
-        random_model(True).predict([0] * 10)
+@pytest.mark.parametrize(("standard", "longest"), [(False, 9), (True, 4096)])
+def test_too_long_a_sequence_is_refused(standard, longest):
+    with pytest.raises(InputError, match=f"at most {longest:,}"):
+        random_model(standard).predict([0] * (longest + 1))

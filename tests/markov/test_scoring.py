@@ -105,7 +105,8 @@ def test_a_module_keeps_its_modes_and_weights_even_after_an_error():
         ([Recurrent()], r"model\[0\]"),
         (lambda x: torch.eye(2)[x].cumsum(0) / 9 - 1, "batch_first"),
         (markov.Transformer(Recipe(2).architecture(), copies=2), "stack of 2"),
-        (Recipe(2, length=8).transformer(), "at most 8"),
+        (markov.construct(2, length=8), "at most 8"),
+        (Recipe(2, symbols=3).transformer(), "has 3 symbols"),
     ],
 )
 def test_a_bad_model_gets_one_line(model, words):
@@ -156,7 +157,7 @@ def test_the_test_sets_are_the_published_ones(order, symbols, length, checksum):
 
 
 def test_a_module_trains_as_in_a_plain_loop(capsys):
-    recipe = Recipe(1, length=8, steps=60, rate=2)
+    recipe = Recipe(1, length=8, steps=60, rate=2, optimiser="adam")
     state = torch.random.get_rng_state()
     run = markov.train(recipe, model=Recurrent, seeds=[5, 3], dtype="float64")
     assert torch.equal(state, torch.random.get_rng_state()) and "100%" in capsys.readouterr().err

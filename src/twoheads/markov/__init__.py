@@ -45,6 +45,7 @@ from twoheads.markov.model import Architecture, Layer, Trace, Transformer
 from twoheads.markov.scoring import Score, evaluate
 from twoheads.markov.task.chains import Chains, sample_chains
 from twoheads.markov.task.counting import divergence, kgram, laplace, match_map, successor_counts
+from twoheads.markov.task.tasks import RandomChains, Task
 from twoheads.markov.training.descent import Descent, two_stage
 from twoheads.markov.training.loop import Trained, train
 from twoheads.markov.training.recipe import Recipe
@@ -59,11 +60,13 @@ __all__ = [
     "InductionScores",
     "Layer",
     "Probe",
+    "RandomChains",
     "Recipe",
     "Score",
     "Smoothed",
     "Spelling",
     "Stream",
+    "Task",
     "Trace",
     "Trained",
     "Transformer",

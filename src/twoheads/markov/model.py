@@ -55,7 +55,8 @@ class Architecture:
 
     Attributes:
         symbols: The size S of the alphabet.
-        length: The longest sequence that the position tables cover.
+        length: The longest sequence that the position tables cover. A standard model reads longer
+            ones too: in each table, every further lag gets the mean of the table's farther half.
         width: The dimension d of the stream.
         layers: The layers, first to last.
         standard: If true, the usual pre-norm blocks, scores divided by √d and a final softmax.
@@ -113,6 +114,15 @@ def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return y.unflatten(-2, x.shape[-3:-1])
 
 
+def _rows(table: Tensor, length: int) -> Tensor:
+    """A row for each lag below ``length``. The last row alone has had too little training."""
+    known = table.shape[-2]
+    if length <= known:
+        return table[..., :length, :]
+    distant = table[..., known // 2 :, :].mean(-2, keepdim=True)
+    return torch.cat([table, distant.repeat_interleave(length - known, -2)], -2)
+
+
 @dataclass
 class _Pass:
     """What the layers of one forward pass share, and where they record it."""
@@ -158,12 +168,12 @@ class Head(nn.Module):
         # a row indexed by lag into one indexed by position, and back.
         lag = lag.expand_as(scores)
         if self.key_positions is not None:
-            scores += _linear(query, self.key_positions[..., :length, :]).gather(-1, lag)
+            scores += _linear(query, _rows(self.key_positions, length)).gather(-1, lag)
         scores += future
         weights = self.pattern(scores)
         output = self.from_tokens(weights @ _linear(x, self.value))
         if self.value_positions is not None:
-            by_lag = _linear(weights.gather(-1, lag), self.value_positions[..., :length, :].mT)
+            by_lag = _linear(weights.gather(-1, lag), _rows(self.value_positions, length).mT)
             output = output + self.from_positions(by_lag)  # not in place: a hook may hold it
         return output, weights
 
@@ -290,6 +300,12 @@ class Transformer(Stack):
         The attention maps and the stream are added to ``attention`` and ``stream``, if given.
         """
         shape, skip = self.architecture, int(self.architecture.start)
+        if tokens.shape[-1] > (longest := MAX_LENGTH if shape.standard else shape.length):
+            cure = ", or make a model with a greater length" * (longest < MAX_LENGTH)
+            raise InputError(
+                f"The sequence has {tokens.shape[-1]:,} symbols and this model takes at most "
+                f"{longest:,}; shorten it{cure}."
+            )
         tokens = functional.pad(tokens, (skip, 0), value=shape.symbols)
         length = tokens.shape[-1]
         n = torch.arange(length, device=tokens.device)
@@ -308,11 +324,6 @@ class Transformer(Stack):
     @torch.no_grad()
     def _run(self, tokens: ArrayLike, record: bool) -> Trace:
         array = as_tokens(tokens, self.architecture.symbols)
-        if array.shape[-1] > self.architecture.length:
-            raise InputError(
-                f"The sequence has {array.shape[-1]:,} symbols and this model takes at most "
-                f"{self.architecture.length:,}; shorten it, or make a model with a greater length."
-            )
         batch = torch.from_numpy(array.reshape(-1, array.shape[-1])).to(self.embedding.device)
         attention: list[Tensor] = []
         stream: dict[str, Tensor] = {}

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.special import rel_entr
 from scipy.stats import bootstrap
 from torch import Tensor
 
 from twoheads.errors import InputError, check_int
 from twoheads.foreign import ROUND_OFF, Model, borrowed, check_outputs, checked, logits_of
 from twoheads.markov.model import MAX_LENGTH, Transformer
-from twoheads.markov.task.chains import CELLS, generator, in_parts, walks
-from twoheads.markov.task.counting import laplace
+from twoheads.markov.task.chains import CELLS, generator, in_parts
+from twoheads.markov.task.tasks import RandomChains, Task, check_members, law, sampled
 
 HELD_OUT, AT_ONCE = 512, 32  # sequences in a test set, and at most in one call of a model
 MAX_LOGITS = 2**20  # for one sequence
@@ -21,14 +22,14 @@ CUTS, SUSPECTS = 256, 32  # places at which causality is checked: spread out, an
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Score:
-    """How far a model is from the Bayes-optimal predictor, Laplace's rule of order k.
+    """How far a model is from the task's best predictor, which on chains is Laplace's rule.
 
     Attributes:
-        gap_fraction: The excess, as a share of that of Laplace's rule of order k − 1. So 0 is
-            optimal, and 1 is no better than counting with one symbol less.
+        gap_fraction: The excess, as a share of the baseline's, or NaN if the task has none. So 0 is
+            optimal, and on chains 1 is no better than counting with order k − 1.
         interval: Its 95% bootstrap interval over the test sequences. It says nothing of how
             another training seed would do.
-        excess: KL(Laplace of order k ‖ model) in nats, averaged over sequences and positions.
+        excess: KL(best predictor ‖ model) in nats, averaged over sequences and positions.
         by_position: The excess at each position.
     """
 
@@ -39,6 +40,8 @@ class Score:
 
     def __repr__(self) -> str:
         low, high = self.interval
+        if np.isnan(self.gap_fraction):
+            return f"Score(excess {self.excess:.4f} nats)"
         return (
             f"Score(gap fraction {self.gap_fraction:.3f}, 95% interval {low:.3f} to {high:.3f}; "
             f"excess {self.excess:.4f} nats)"
@@ -61,26 +64,36 @@ def held_out_set(
     order: int, symbols: int, length: int, seed: int, count: int = HELD_OUT
 ) -> np.ndarray:
     """Test sequences, from a stream of random numbers that no training run uses."""
-    parts = walks(count, length, order, symbols, generator(seed, "test"))
-    return np.concatenate([part.tokens for part in parts])
+    return RandomChains(order, symbols).sample(count, length, generator(seed, "test"))
 
 
 def excesses(best: np.ndarray, log_law: np.ndarray) -> np.ndarray:
     """KL(best ‖ law) at each position. From logarithms, a confident error stays finite."""
-    return np.maximum(0, (best * (np.log(best) - log_law)).sum(-1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        terms = np.where(best > 0, best * (np.log(best) - log_law), 0)
+    return np.maximum(0, terms.sum(-1))
 
 
-def _measure(log_law: np.ndarray, tokens: np.ndarray, order: int) -> tuple[np.ndarray, ...]:
+def gaps_of(task: Task, tokens: np.ndarray, best: np.ndarray) -> np.ndarray:
+    """The excess of the task's baseline on each sequence, or NaN if it has none."""
+    if not hasattr(task, "baseline"):
+        return np.full(len(tokens), np.nan)
+    gaps = rel_entr(best, law(task, tokens, "baseline")).sum(-1).mean(-1)
+    if np.isinf(gaps).any():
+        raise InputError("The task's baseline rules out a possible symbol, so its gap is infinite.")
+    return gaps
+
+
+def _measure(log_law: np.ndarray, tokens: np.ndarray, task: Task) -> tuple[np.ndarray, ...]:
     """The excess ``[batch, position]``, the gap ``[batch]`` and the foresight ``[batch, cut]``.
 
     Foresight is the probability given to the symbol that comes next, less what can be expected
     from the past. For any causal model, however poor, its mean is zero.
     """
-    best, lower = (laplace(tokens, k, log_law.shape[-1]) for k in (order, order - 1))
-    law = np.exp(log_law[:, :-1])
-    foresight = np.take_along_axis(law, tokens[:, 1:, None], -1)[..., 0]
-    foresight -= np.einsum("bns,bns->bn", law, best[:, :-1])
-    return excesses(best, log_law), excesses(best, np.log(lower)).mean(-1), foresight
+    best, said = law(task, tokens), np.exp(log_law[:, :-1])
+    foresight = np.take_along_axis(said, tokens[:, 1:, None], -1)[..., 0]
+    foresight -= np.einsum("bns,bns->bn", said, best[:, :-1])
+    return excesses(best, log_law), gaps_of(task, tokens, best), foresight
 
 
 def check_gap(gap: float, length: int) -> None:
@@ -93,7 +106,6 @@ def check_gap(gap: float, length: int) -> None:
 
 
 def _summarise(excess: np.ndarray, gaps: np.ndarray) -> Score:
-    check_gap(gaps.sum(), excess.shape[1])
     fraction = low = high = float(excess.mean() / gaps.mean())
 
     def ratio(above: np.ndarray, below: np.ndarray, axis: int) -> np.ndarray:
@@ -146,12 +158,20 @@ def check_model(model: Model, tokens: np.ndarray, symbols: int, cuts: Sequence[i
 
 
 def evaluate(
-    model: Model, order: int = 2, symbols: int = 2, length: int = 32, *, seed: int = 0
+    model: Model,
+    order: int = 2,
+    symbols: int = 2,
+    length: int = 32,
+    *,
+    seed: int = 0,
+    alpha: float = 1.0,
+    task: Task | None = None,
 ) -> Score:
     """Score any callable from tokens ``[batch, position]`` to logits ``[batch, position, symbol]``.
 
-    The logits at a position are for the symbol after it. The test set is fixed: it is
-    ``sample_chains(512, length, order=order, symbols=symbols, seed=default_rng([seed, 2]))``.
+    The logits at a position are for the symbol after it. The task is
+    ``RandomChains(order, symbols, alpha)``, unless a ``task`` takes the place of those three.
+    The test set is fixed: it is ``task.sample(512, length, default_rng([seed, 2]))``.
     :func:`train` scores each of its seeds on the set of that ``seed``, and never trains on one.
 
     The model gets int64 tensors, on its own device if it is a module, and may return a tensor, an
@@ -162,22 +182,25 @@ def evaluate(
     >>> evaluate(lambda tokens: np.log(laplace(tokens, order=1)), order=2)
     Score(gap fraction 1.000, 95% interval 1.000 to 1.000; excess 0.0... nats)
     """
-    check_task(order, symbols, length)
+    task = RandomChains(order, symbols, alpha) if task is None else task
+    check_members(task)
+    symbols = task.symbols
+    check_task(task.order if isinstance(task, RandomChains) else 1, symbols, length)
     if isinstance(model, Transformer):
-        shape = model.architecture
         if len(model) > 1:
             raise InputError(f"This is a stack of {len(model)} models; score each model[i].")
-        if shape.symbols != symbols or shape.length < length:
-            raise InputError(
-                f"This model has {shape.symbols} symbols and a length of at most {shape.length}, "
-                f"and the task has {symbols} and {length}."
-            )
-    tokens = held_out_set(order, symbols, length, seed)
+        if (own := model.architecture.symbols) != symbols:
+            raise InputError(f"This model has {own} symbols, and the task has {symbols}.")
+    tokens = sampled(task, HELD_OUT, length, generator(seed, "test"))
     check_model(model, tokens, symbols)
     parts = (tokens[part] for part in in_parts(HELD_OUT, length * symbols))
-    found = [_measure(log_laws(model, x, symbols), x, order) for x in parts]
+    found = [_measure(log_laws(model, x, symbols), x, task) for x in parts]
     excess, gaps, foresight = map(np.concatenate, zip(*found, strict=True))
     if length - 1 > CUTS:  # a leak at a position that was not cut shows as foresight there
         suspects = np.abs(foresight.mean(0)).argsort()[-SUSPECTS:]
         check_model(model, tokens, symbols, suspects.tolist())
+    if isinstance(task, RandomChains):
+        check_gap(gaps.sum(), length)
+    elif gaps.sum() <= 0:
+        raise InputError("The task's baseline is as good as its best predictor, so it has no gap.")
     return _summarise(excess, gaps)

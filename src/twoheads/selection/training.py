@@ -137,7 +137,7 @@ def _train_module(
         for step, (rate, q) in enumerate(plan, 1):
             logits = logits_of(module, task.tokens, input=len(task), vertex=task.vertices)
             optimiser.param_groups[0]["lr"] = rate
-            update(module, optimiser, losses(logits[None], task.answers.to(logits.device), q)[0])
+            update(module, [optimiser], losses(logits[None], task.answers.to(logits.device), q)[0])
             advance(1)
             if step % EVERY == 0 or step == len(plan):
                 history.append(accuracy(module, task))

@@ -125,6 +125,7 @@ _SIZE = {"width": 16, "heads": 1, "hidden": 64}
 # The published runs that depart from these are markov-further's.
 _USUAL = {"decay": 0.4, "curriculum": False, "mlp": True, "norm": True, "blind": False, **_SIZE}
 _TINY = {"order": 2, "length": 5, "steps": 3, "seeds": 1, "dtype": "float64"}
+_PRIOR = Change(added={"alpha": 1.0}, miniatures=[{**_TINY, "alpha": 0.3}])
 #: Transformers trained by a recipe.
 TRAINING = Experiment(
     name="markov-training",
@@ -142,6 +143,7 @@ TRAINING = Experiment(
     changes=[
         Change(miniatures=[{**_TINY, "positions": table} for table in ("keys", "values")]),
         Change(added=_USUAL),
+        _PRIOR,
     ],
     columns=_TRAINED,
     check=recipe_of,
@@ -153,7 +155,10 @@ FURTHER = Experiment(
     run=partial(train_by_recipe, seeds=1),
     jobs=[*HIGHER[5], *REDUCED.values(), *HIGHER[6], *SAMPLES["attention only"][1:]],
     miniatures=[{**_SMALL, "blind": True}, {**_SMALL, "mlp": False, "norm": False, **_CURRICULUM}],
-    changes=[Change(added=_SIZE, miniatures=[{**_SMALL, "width": 4, "heads": 2, "hidden": 3}])],
+    changes=[
+        Change(added=_SIZE, miniatures=[{**_SMALL, "width": 4, "heads": 2, "hidden": 3}]),
+        _PRIOR,
+    ],
     columns=_TRAINED,
     check=recipe_of,
 )

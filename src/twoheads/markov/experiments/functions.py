@@ -14,6 +14,7 @@ from twoheads.markov.model import POSITIONS, Transformer
 from twoheads.markov.training.descent import two_stage
 from twoheads.markov.training.loop import Trained, train
 from twoheads.markov.training.recipe import Recipe
+from twoheads.markov.training.rules import sort_weights
 
 Order = Annotated[int, Parameter("the order k of the chains", 1, 32)]
 Symbols = Annotated[int, Parameter("the size of the alphabet", 2, 1024)]
@@ -49,6 +50,7 @@ def train_by_recipe(
     width: Annotated[int, Parameter("the dimension of the stream", 1, 512)] = Recipe.width,
     heads: Annotated[int, Parameter("heads in each layer", 1, 16)] = Recipe.heads,
     hidden: Annotated[int, Parameter("the hidden width of each MLP", 1, 4096)] = Recipe.hidden,
+    alpha: Annotated[float, Parameter("the Dirichlet prior of the chains", 1e-12)] = Recipe.alpha,
     seed: Seed = 0,
     seeds: Seeds = 5,
     dtype: Dtype = "float32",
@@ -75,7 +77,8 @@ def unpack(recipe: Recipe, arrays: Arrays) -> Trained:
     model = Transformer(recipe.architecture(), copies=len(seeds))
     weights = torch.tensor(arrays["weights"], dtype=torch.float64)
     torch.nn.utils.vector_to_parameters(weights, model.parameters())
-    return Trained(recipe, seeds, model, arrays["steps"], arrays["excess"], arrays["baselines"])
+    steps, excess, lower = (arrays[name] for name in ("steps", "excess", "baselines"))
+    return Trained(recipe, seeds, model, steps, excess, lower, sort_weights(model, recipe))
 
 
 def gap_fraction(arrays: Arrays) -> np.ndarray:
@@ -96,12 +99,11 @@ def train_rival(
     dtype: Dtype = "float32",
     device: str = "cpu",
 ) -> Arrays:
-    """Another kind of model, at the size of ours."""
+    """Another kind of model, at the size of ours, by Adam alone."""
     recipe = Recipe(order, length=length, rate=rate, steps=steps)
     make = baselines.of_size(model, recipe.transformer().count_parameters(), 2, 2, length, layers=2)
-    done = train(
-        recipe, model=make, seed=seed, seeds=seeds, dtype=dtype, device=device, progress=False
-    )
+    run: dict[str, Any] = {"seed": seed, "seeds": seeds, "dtype": dtype, "device": device}
+    done = train(recipe, model=make, assign={"*": "adam"}, progress=False, **run)
     size = np.array(baselines.count_parameters(done.model[0]))
     return {"gaps": done.gap_fraction, "excess": done.excess, "size": size}
 

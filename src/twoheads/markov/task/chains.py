@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from twoheads.devices import check_memory
-from twoheads.errors import check_int
+from twoheads.errors import check_int, check_positive
 
 CELLS = 2**21  # numbers in one working array, which bounds the memory
 PURPOSES = ("weights", "training", "test", "noise")
@@ -44,11 +44,18 @@ class Chains:
 
 
 def sample_chains(
-    count: int, length: int, *, order: int, symbols: int = 2, seed: int | np.random.Generator = 0
+    count: int,
+    length: int,
+    *,
+    order: int,
+    symbols: int = 2,
+    seed: int | np.random.Generator = 0,
+    alpha: float = 1.0,
 ) -> Chains:
     """Draw ``count`` chains of order k over S symbols, and one sequence from each.
 
-    Every row of a kernel is uniform on the simplex, and the first k symbols are uniform.
+    Every row of a kernel is Dirichlet(α, …, α): uniform on the simplex for α = 1, and nearly
+    certain of one symbol for a small α. The first k symbols are uniform.
     A sequence visits at most ``length`` of the S^k rows, and no more than that are drawn.
 
     >>> sample_chains(4, 10, order=2, symbols=3)
@@ -58,22 +65,23 @@ def sample_chains(
     check_int("length", length, 1)
     check_int("order", order, 1)
     check_int("symbols", symbols, 2)
+    check_positive("alpha", alpha)
     if not isinstance(seed, np.random.Generator):
         check_int("seed", seed, 0)
     check_memory(16 * count * length * symbols, "Draw fewer or shorter sequences.")
-    parts = list(walks(count, length, order, symbols, np.random.default_rng(seed)))
+    parts = list(walks(count, length, order, symbols, np.random.default_rng(seed), alpha))
     tokens, truth = zip(*((part.tokens, part.truth) for part in parts), strict=True)
     return Chains(np.concatenate(tokens), np.concatenate(truth))
 
 
 def walks(
-    count: int, length: int, order: int, symbols: int, rng: np.random.Generator
+    count: int, length: int, order: int, symbols: int, rng: np.random.Generator, alpha: float = 1.0
 ) -> Iterator[Chains]:
     """The sequences of :func:`sample_chains`, a few at a time."""
     slots, parts = min(symbols**order, length), in_parts(count, length * symbols)
 
     def kernels(source: np.random.Generator, part: slice) -> np.ndarray:
-        return source.dirichlet(np.ones(symbols), size=(len(range(count)[part]), slots))
+        return source.dirichlet(np.full(symbols, alpha), size=(len(range(count)[part]), slots))
 
     # All the kernels come first in the stream of random numbers, and may be too large to hold.
     # So they are skipped here, and drawn again when their turn comes.

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from twoheads.errors import InputError, check_int
+from twoheads.errors import InputError, check_int, check_positive
 
 
 def as_tokens(tokens: ArrayLike, symbols: int) -> np.ndarray:
@@ -75,13 +75,14 @@ def kgram(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndarray:
         return counts / counts.sum(-1, keepdims=True)
 
 
-def laplace(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndarray:
-    """The add-one predictor at every position: Bayes-optimal for :func:`sample_chains`.
+def laplace(tokens: ArrayLike, order: int, symbols: int = 2, alpha: float = 1.0) -> np.ndarray:
+    """Add one, or α, to every count. That is Bayes-optimal for :func:`sample_chains` with this α.
 
     >>> laplace([0, 1, 0, 1, 0], order=1)[-1].tolist()
     [0.25, 0.75]
     """
-    counts = successor_counts(tokens, order, symbols) + 1
+    check_positive("alpha", alpha)
+    counts = successor_counts(tokens, order, symbols) + alpha
     return counts / counts.sum(-1, keepdims=True)
 
 

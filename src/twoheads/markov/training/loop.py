@@ -1,7 +1,7 @@
 """Training from a random start. Several seeds run as one stack, each with its own generator."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -10,42 +10,38 @@ import torch
 from torch import Tensor, nn
 
 from twoheads.devices import check_memory, dtype_name, resolve
-from twoheads.errors import InputError
+from twoheads.errors import InputError, check_int
 from twoheads.foreign import Factory, logits_of, must_move, started, update
 from twoheads.markov.model import Transformer
-from twoheads.markov.scoring import HELD_OUT, check_model, excesses, held_out_set, log_laws
-from twoheads.markov.task.chains import generator, sample_chains
+from twoheads.markov.scoring import HELD_OUT, check_model, excesses, gaps_of, log_laws
+from twoheads.markov.task.chains import generator
 from twoheads.markov.task.counting import divergence, laplace
-from twoheads.markov.training.muon import Muon
+from twoheads.markov.task.tasks import Task, check_members, law, sampled
 from twoheads.markov.training.recipe import Recipe, initialise
+from twoheads.markov.training.rules import Rules, optimisers, sort_weights
 from twoheads.progress import progress_bar
 from twoheads.stacks import as_seeds
 from twoheads.tables import html_table
 
 BATCH = 32
 WARM_UP = 50  # steps
-CHECKPOINTS = 12
 BATCHES_AT_ONCE = 100
-RATES = {"muon": 0.02, "tables": 0.03, "rest": 0.003}
-MATRICES = ("query", "key", "value", "up", "down")
 Batch = tuple[Tensor, Tensor]
 
 
 def held_out(recipe: Recipe, seed: int, count: int = HELD_OUT) -> np.ndarray:
     """The sequences on which :func:`.evaluate` scores this task and seed."""
-    return held_out_set(recipe.order, recipe.symbols, recipe.length, seed, count)
+    return recipe.task().sample(count, recipe.length, generator(seed, "test"))
 
 
-def _draw(recipe: Recipe, order: int, length: int, rng: np.random.Generator) -> Iterator[Batch]:
-    symbols = recipe.symbols
+def _draw(recipe: Recipe, task: Task, length: int, rng: np.random.Generator) -> Iterator[Batch]:
     while True:
-        count = BATCH * min(BATCHES_AT_ONCE, recipe.steps)
-        drawn = sample_chains(count, length + 1, order=order, symbols=symbols, seed=rng)
-        inputs = drawn.tokens[:, :-1]
+        tokens = sampled(task, BATCH * min(BATCHES_AT_ONCE, recipe.steps), length + 1, rng)
+        inputs = tokens[:, :-1]
         if recipe.targets == "soft":
-            targets = laplace(inputs, order, symbols)
+            targets = law(task, inputs)
         else:
-            targets = (drawn.tokens[:, 1:, None] == np.arange(symbols)).astype(float)
+            targets = (tokens[:, 1:, None] == np.arange(task.symbols)).astype(float)
         yield from zip(
             torch.from_numpy(inputs).split(BATCH),
             torch.from_numpy(targets).split(BATCH),
@@ -53,31 +49,13 @@ def _draw(recipe: Recipe, order: int, length: int, rng: np.random.Generator) -> 
         )
 
 
-def batches(recipe: Recipe, seed: int) -> Iterator[Batch]:
+def batches(recipe: Recipe, seed: int, task: Task | None = None) -> Iterator[Batch]:
     """Fresh inputs ``[batch, position]`` and targets ``[batch, position, symbol]``, for ever."""
     rng = generator(seed, "training")
     *easier, _ = recipe.stages()
     for order, length, steps in easier:
-        yield from islice(_draw(recipe, order, length, rng), steps)
-    yield from _draw(recipe, recipe.order, recipe.length, rng)
-
-
-def optimisers(model: Transformer, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    """The recipe's optimisers. Position tables learn ten times as fast as Adam's other weights."""
-    matrices: list[Tensor] = []
-    tables: list[Tensor] = []
-    rest: list[Tensor] = []
-    for name, p in model.named_parameters():
-        if name.endswith(MATRICES) and recipe.optimiser == "muon":
-            matrices.append(p)
-        else:
-            (tables if name.endswith("positions") else rest).append(p)
-    groups = [
-        {"params": tables, "lr": RATES["tables"] * recipe.rate},
-        {"params": rest, "lr": RATES["rest"] * recipe.rate},
-    ]
-    adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=model.embedding.is_cpu or None)
-    return [adam, Muon(matrices, lr=RATES["muon"] * recipe.rate)] if matrices else [adam]
+        yield from islice(_draw(recipe, replace(recipe.task(), order=order), length, rng), steps)
+    yield from _draw(recipe, recipe.task() if task is None else task, recipe.length, rng)
 
 
 def _schedule(recipe: Recipe, rules: list[torch.optim.Optimizer]) -> Iterator[int]:
@@ -91,11 +69,15 @@ def _schedule(recipe: Recipe, rules: list[torch.optim.Optimizer]) -> Iterator[in
 
 
 def descend(
-    model: Transformer, recipe: Recipe, seeds: Sequence[int], rules: list[torch.optim.Optimizer]
+    model: Transformer,
+    recipe: Recipe,
+    seeds: Sequence[int],
+    rules: list[torch.optim.Optimizer],
+    task: Task | None = None,
 ) -> Iterator[int]:
     """Update the stack ``recipe.steps`` times, yielding the number of updates after each."""
     parameters = list(model.parameters())
-    sources = [batches(recipe, seed) for seed in seeds]
+    sources = [batches(recipe, seed, task) for seed in seeds]
     for step in _schedule(recipe, rules):
         inputs, targets = map(torch.stack, zip(*map(next, sources), strict=True))
         logits = model(inputs.to(model.embedding.device))
@@ -112,12 +94,13 @@ def descend(
         yield step
 
 
-def _descend_module(module: nn.Module, recipe: Recipe, seed: int) -> Iterator[int]:
-    """The same for any module, by Adam alone: nothing says which of its weights would suit Muon."""
-    adam = torch.optim.Adam(module.parameters(), RATES["rest"] * recipe.rate, betas=(0.9, 0.99))
-    for step, (x, y) in zip(_schedule(recipe, [adam]), batches(recipe, seed), strict=False):
+def _descend_module(
+    module: nn.Module, recipe: Recipe, source: Iterator[Batch], rules: list[torch.optim.Optimizer]
+) -> Iterator[int]:
+    """The same for one module of any kind."""
+    for step, (x, y) in zip(_schedule(recipe, rules), source, strict=False):
         logits = logits_of(module, x, batch=len(x), position=x.shape[1], symbol=recipe.symbols)
-        update(module, adam, nn.functional.cross_entropy(logits.mT, y.to(logits).mT), clip=1)
+        update(module, rules, nn.functional.cross_entropy(logits.mT, y.to(logits).mT), clip=1)
         yield step
 
 
@@ -131,8 +114,11 @@ class Trained:
         model: The stack of models; its outputs have a leading axis of seeds. ``model[i]`` is the
             model of ``seeds[i]``. Modules of your own come as a list, in evaluation mode.
         steps: The number of updates at each checkpoint.
-        excess: KL(Laplace of order k ‖ model) on held-out sequences, ``[seed, checkpoint]``.
+        excess: KL(best predictor ‖ model) on held-out sequences, ``[seed, checkpoint]``.
         baselines: The same for the Laplace predictors of order 0 to k - 1, ``[seed, order]``.
+            A task of your own has one column, for its baseline.
+        rules: For each weight's name, what moved it: ``"muon"``, ``"adam"`` or ``"table"``.
+        task: The class of a task of your own, if one took the place of the recipe's chains.
     """
 
     recipe: Recipe
@@ -141,27 +127,32 @@ class Trained:
     steps: np.ndarray
     excess: np.ndarray
     baselines: np.ndarray
+    rules: Rules = field(default_factory=dict)
+    task: str = ""
 
     @property
     def gap_fraction(self) -> np.ndarray:
-        """For each seed, the final excess as a share of that of counting with order k - 1.
+        """For each seed, the final excess as a share of the baseline's: on chains, of order k - 1.
 
-        It is NaN where there is no gap: in short sequences, long contexts never repeat.
+        It is NaN with no baseline or no gap: in short sequences, long contexts never repeat.
         """
         gap = self.baselines[:, -1]
         return self.excess[:, -1] / np.where(gap > 0, gap, np.nan)
 
     def _gaps(self, places: int) -> list[str]:
-        none = "undefined (contexts this long never repeated; lower the order)"
+        short = "contexts this long never repeated; lower the order"
+        none = f"undefined ({'the task has no weaker baseline' if self.task else short})"
         return [none if np.isnan(gap) else f"{gap:.{places}f}" for gap in self.gap_fraction]
 
     def _summary(self) -> str:
         recipe = self.recipe
         model = f"{recipe.layers} layer{'s' * (recipe.layers > 1)}"
         if not isinstance(self.model, Transformer):
-            model = type(self.model[0]).__name__
+            used = "Muon and Adam" if "muon" in self.rules.values() else "Adam"
+            model = f"{type(self.model[0]).__name__} by {used}"
+        chains = f"order {recipe.order}" + f", α = {recipe.alpha:g}" * (recipe.alpha != 1)
         return (
-            f"order {recipe.order}, {model}, "
+            f"{self.task or chains}, {model}, "
             f"{recipe.steps:,} steps on {recipe.targets} targets"
             f"{' with a curriculum' * recipe.curriculum}"
         )
@@ -192,10 +183,24 @@ def _memory(recipe: Recipe, dtype: str, stacked: bool) -> int:
     return data + number * (4 * weights + BATCH * recipe.length * kept)
 
 
+def _test(recipe: Recipe, task: Task | None, seed: int) -> tuple[np.ndarray, ...]:
+    """A seed's test set, its best law, and the excess of each baseline."""
+    if task is None:
+        tokens, orders = held_out(recipe, seed), range(recipe.order + 1)
+        *lower, best = (laplace(tokens, k, recipe.symbols, recipe.alpha) for k in orders)
+        return tokens, best, np.array([divergence(best, each) for each in lower])
+    tokens = sampled(task, HELD_OUT, recipe.length, generator(seed, "test"))
+    best = law(task, tokens)
+    return tokens, best, gaps_of(task, tokens, best).mean(keepdims=True)
+
+
 def train(
     recipe: Recipe,
     *,
     model: Factory | None = None,
+    task: Task | None = None,
+    assign: Rules | None = None,
+    checkpoints: int = 12,
     seed: int = 0,
     seeds: int | Sequence[int] = 1,
     dtype: str | torch.dtype | None = None,
@@ -208,10 +213,17 @@ def train(
     float32 or float64, by name or as a ``torch.dtype``. Without it our models train in float32, and
     yours with the types that it has. A run in which no weight moved is an error.
 
-    ``model`` makes a fresh module of your own, of the kind that :func:`evaluate` takes. It gets
-    the same batches, schedule and clipping, and Adam at 0.003 × ``recipe.rate``. What the recipe
-    says of the architecture and the optimiser is then unused. ``progress`` shows a bar on standard
-    error, by default only for your own module.
+    ``model`` makes a fresh module of your own, of the kind that :func:`evaluate` takes, in place of
+    the recipe's architecture. A ``task`` takes the place of its order, symbols and α. The test set
+    is scored at the start and at ``checkpoints`` further steps. ``progress`` shows a bar on
+    standard error, by default only for your own module.
+
+    Every model's weights are sorted by one rule. Hidden matrices get the recipe's optimiser, and
+    embeddings, the read-out and whatever is not a real matrix get Adam. An embedding is an
+    ``nn.Embedding`` or has ``embed`` in its name, and a read-out has ``readout`` or ``lm_head``.
+    Failing that, they are the first and the last matrix with a side as long as the alphabet.
+    A name that ends in ``positions`` is a ``"table"``, which gets Adam at ten times the rate.
+    ``assign={"gru.*": "adam"}`` overrides this, and the result's ``rules`` say what was used.
 
     >>> trained = train(Recipe(order=1, length=8, steps=5), seeds=2)
     >>> trained.model.predict([0, 1, 0]).shape
@@ -219,15 +231,21 @@ def train(
     """
     if not isinstance(recipe, Recipe):
         raise InputError("Give a recipe first: train(Recipe(order=2), model=lambda: MyModel()).")
+    check_int("checkpoints", checkpoints, 1)
+    if task is not None:
+        check_members(task)
+        if recipe.curriculum:
+            raise InputError("The curriculum climbs through the book's chains; leave it out.")
+        recipe = replace(recipe, symbols=task.symbols)
     listed, kind = as_seeds(seeds, seed), "float32" if dtype is None else dtype_name(dtype)
     where = resolve(device, kind)
     least = len(listed) * _memory(recipe, kind, stacked=model is None and where.type == "cpu")
     check_memory(least, "Use fewer seeds at a time, shorter sequences or a smaller model.")
     numbers = tuple(listed)
-    tests = np.stack([held_out(recipe, number) for number in numbers])
-    *lower, best = (laplace(tests, k, recipe.symbols) for k in range(recipe.order + 1))
-    baselines = np.stack([divergence(best, prediction) for prediction in lower], axis=1)
-    steps = np.unique(np.linspace(0, recipe.steps, CHECKPOINTS + 1).round().astype(int))
+    sets = [_test(recipe, task, number) for number in numbers]
+    tests, best, baselines = map(np.stack, zip(*sets, strict=True))
+    steps = np.unique(np.linspace(0, recipe.steps, checkpoints + 1).round().astype(int))
+    name = "" if task is None else type(task).__name__
     shown = model is not None if progress is None else progress
 
     with progress_bar("Training", recipe.steps * len(numbers), shown) as advance:
@@ -249,18 +267,22 @@ def train(
 
         if model is None:
             stack = initialise(recipe.architecture(), numbers).to(where, getattr(torch, kind))
-            updates = descend(stack, recipe, numbers, optimisers(stack, recipe))
+            rules = sort_weights(stack, recipe, assign)
+            updates = descend(stack, recipe, numbers, optimisers(stack, recipe, rules), task)
             with must_move(stack):
                 excess = curves(updates, stack, slice(None))
-            return Trained(recipe, numbers, stack, steps, excess, baselines)
+            return Trained(recipe, numbers, stack, steps, excess, baselines, rules, name)
         modules, rows = [], []
         for i, number in enumerate(numbers):
             with started(model, number, where, None if dtype is None else kind) as (module, _):
                 modules.append(module)
                 check_model(module, tests[i], recipe.symbols)
-                updates = _descend_module(module, recipe, number)
+                rules, source = sort_weights(module, recipe, assign), batches(recipe, number, task)
+                updates = _descend_module(module, recipe, source, optimisers(module, recipe, rules))
                 with must_move(module):
                     rows.append(curves(updates, [module], slice(i, i + 1)))
                 # A readout that starts at zero hides a leak until it has learned to use it.
                 check_model(module.eval(), tests[i], recipe.symbols)
-        return Trained(recipe, numbers, modules, steps, np.concatenate(rows), baselines)
+        return Trained(
+            recipe, numbers, modules, steps, np.concatenate(rows), baselines, rules, name
+        )

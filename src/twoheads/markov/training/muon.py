@@ -1,4 +1,4 @@
-"""Muon for stacks of matrices.
+"""Muon for matrices, and for stacks of them.
 
 ``torch.optim.Muon`` takes single matrices only and computes in bfloat16, which differs between
 CPUs. This one has the same update, keeps the dtype, and treats all matrices of a shape at once.
@@ -26,9 +26,9 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Nesterov momentum, orthogonalised, for parameters ``[copy, rows, columns]``."""
+    """Nesterov momentum, orthogonalised, for parameters ``[..., rows, columns]``."""
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
+    def __init__(self, parameters: Iterable[Any], lr: float = 0.02) -> None:
         super().__init__(parameters, {"lr": lr})
 
     @torch.no_grad()
@@ -37,13 +37,15 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             by_shape = defaultdict(list)
             for p in group["params"]:
-                by_shape[p.shape].append(p)
-            for (copies, rows, columns), same in by_shape.items():
-                gradient = torch.cat([p.grad for p in same])
+                by_shape[p.shape, p.dtype].append(p)
+            for ((*_, rows, columns), _), same in by_shape.items():
+                # A weight that this batch did not use has no gradient.
+                each = [torch.zeros_like(p) if p.grad is None else p.grad for p in same]
+                gradient = torch.stack(each).view(-1, rows, columns)
                 average = self.state[same[0]].setdefault("average", torch.zeros_like(gradient))
                 direction = gradient.lerp(average.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
                 tall = rows > columns
                 update = orthogonalise(direction.mT).mT if tall else orthogonalise(direction)
                 rate = group["lr"] * max(1, rows / columns) ** 0.5
-                for p, part in zip(same, update.split(copies), strict=True):
-                    p.sub_(part, alpha=rate)
+                for p, part in zip(same, update.chunk(len(same)), strict=True):
+                    p.sub_(part.reshape(p.shape), alpha=rate)

@@ -10,6 +10,7 @@ from twoheads.errors import InputError, check_int, check_positive
 from twoheads.markov.model import Architecture, Layer, Transformer
 from twoheads.markov.scoring import check_task
 from twoheads.markov.task.chains import generator
+from twoheads.markov.task.tasks import RandomChains
 
 EASIER = 0.7  # the share of a curriculum's steps that comes before the task itself
 SHORTER = 2 / 3  # the length of one of its stages, as a share of the next one's
@@ -26,7 +27,7 @@ class Recipe:
         layers: The depth. The MLPs are sized so that every depth has about the parameters of two.
         positions: Where relative positions enter: ``"both"``, ``"keys"``, ``"values"``, ``"none"``.
         targets: ``"sampled"`` next symbols, or ``"soft"``: the Bayes-optimal law itself.
-        optimiser: ``"muon"`` on the blocks' matrices and Adam on the rest, or ``"adam"`` on all.
+        optimiser: ``"muon"`` on the hidden matrices and Adam on the rest, or ``"adam"`` on all.
         rate: A factor on every learning rate.
         steps: The number of updates, each on 32 fresh sequences.
         decay: The last share of the steps, over which the rates fall to zero.
@@ -37,6 +38,7 @@ class Recipe:
         width: The dimension of the stream.
         heads: The heads in each layer, each as wide as the stream.
         hidden: The hidden width of each MLP, in a model of two layers.
+        alpha: The Dirichlet prior of the chains' rows; see :func:`sample_chains`.
     """
 
     order: int
@@ -56,6 +58,7 @@ class Recipe:
     width: int = 16
     heads: int = 1
     hidden: int = 64
+    alpha: float = 1.0
 
     def __post_init__(self) -> None:
         check_task(self.order, self.symbols, self.length, longest=512)
@@ -66,6 +69,7 @@ class Recipe:
         check_int("hidden", self.hidden, 1, 4096)
         check_positive("rate", self.rate)
         check_positive("decay", self.decay)
+        check_positive("alpha", self.alpha)
         if self.decay > 1:
             raise InputError(f"decay is a share of the steps, so at most 1, not {self.decay}.")
         for name in ("curriculum", "mlp", "norm", "blind"):
@@ -76,6 +80,10 @@ class Recipe:
         if self.optimiser not in ("muon", "adam"):
             raise InputError(f"optimiser is {self.optimiser!r}; use muon or adam.")
         self.architecture()
+
+    def task(self) -> RandomChains:
+        """The chains that it trains on, unless :func:`train` is given another task."""
+        return RandomChains(self.order, self.symbols, self.alpha)
 
     def architecture(self) -> Architecture:
         """The model's shape, with MLPs that bring its size to at least that of two layers."""
