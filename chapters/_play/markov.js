@@ -2,7 +2,7 @@
 "use strict";
 
 TwoHeads.play("markov", (root, data) => {
-  const { html, svg } = TwoHeads;
+  const { html, svg, remember, LONGEST } = TwoHeads;
 
   // A matrix is a list of [row, column, value].
   const zeros = (size) => new Array(size).fill(0);
@@ -69,15 +69,28 @@ TwoHeads.play("markov", (root, data) => {
     Intl.Segmenter ? Array.from(new Intl.Segmenter().segment(string), (part) => part.segment) : [...string];
 
   const KINDS = {
-    "one-head": { name: "The paper's", reads: "weighed by lag" },
+    "one-head": { name: "The paper's model", reads: "weighed by lag" },
     "attention-only": { name: "Attention only", reads: "weighed by symbol" },
     "plain-2": { name: "Plain, 2 heads", reads: "in the first head" },
     "plain-3": { name: "Plain, 3 heads", reads: "in the first head" },
-    "plain-4": { name: "Plain, 4 heads (adds one)", reads: "in the first head" },
+    "plain-4": { name: "Plain, 4 heads", reads: "in the first head" },
   };
 
-  function picture(title, map, symbols, marked, ...notes) {
-    const size = Math.max(symbols.length, 10) + 1;
+  // As `twoheads kgram` reads a sequence: several words are a symbol each, and one word is spelt out.
+  function parse(string) {
+    const words = string.normalize().replaceAll("\u200b", "").split(/[\s,;]+/).filter(Boolean);
+    return words.length > 1 ? { all: words, unit: "words" } : { all: words.flatMap(characters), unit: "symbols" };
+  }
+
+  // A map has room for one character a symbol: its first, or its number if two begin alike.
+  function marksOf(alphabet) {
+    const initials = alphabet.map((symbol) => characters(symbol)[0]);
+    return new Set(initials).size === alphabet.length ? initials : alphabet.map((_, s) => String(s + 1));
+  }
+
+  // It is square whatever the sequence, even an empty one, so that typing moves nothing.
+  function picture(title, map, labels, marked, note) {
+    const size = Math.max(labels.length, 10) + 1.1;
     const label = (x, y, text) =>
       svg("text", { x, y, "font-size": 0.8, "text-anchor": "middle" }, text);
     const square = (n, i, style) =>
@@ -94,65 +107,82 @@ TwoHeads.play("markov", (root, data) => {
       html("strong", {}, title),
       svg(
         "svg",
-        { viewBox: `0 0 ${size + 0.1} ${symbols.length + 1.1}`, role: "img", "aria-label": title },
-        symbols.flatMap((symbol, i) => [label(i + 1.5, 0.75, symbol), label(0.45, i + 1.78, symbol)]),
+        { viewBox: `0 0 ${size} ${size}`, role: "img", "aria-label": title },
+        labels.flatMap((mark, i) => [label(i + 1.5, 0.75, mark), label(0.45, i + 1.78, mark)]),
         cells,
-        marked.map((i) => square(symbols.length - 1, i, outline)),
+        marked.map((i) => square(labels.length - 1, i, outline)),
       ),
-      notes,
+      html("p", { class: "note" }, note),
     );
   }
 
   const text = html("input", {
-    type: "text", value: "CBAADBCBAABCABDABCCBAAB", size: 28, oninput: draw,
-    autocomplete: "off", autocapitalize: "off", spellcheck: "false",
+    id: "play-sequence", type: "text", value: "CBAADBCBAABCABDABCCBAAB", maxlength: LONGEST,
+    autocapitalize: "off", autocorrect: "off", spellcheck: "false", "aria-describedby": "play-limits",
   });
+  const limits = html("span", { id: "play-limits", role: "status" });
   const orders = [...new Set(data.models.map((model) => model.order))];
-  const order = html("select", { onchange: draw }, orders.map((k) => html("option", {}, String(k))));
+  const order = html("select", {}, orders.map((k) => html("option", {}, String(k))));
   order.value = "2";
   const kinds = Object.entries(KINDS).map(([value, { name }]) => html("option", { value }, name));
-  const kind = html("select", { onchange: draw }, kinds);
+  const kind = html("select", { "aria-label": "Construction" }, kinds);
   // The slider has a row to itself and its number a fixed width, so that dragging moves nothing else.
-  const slider = html("input", {
-    type: "range", min: 0, max: Math.log10(data.kappa), step: 0.1, value: 2.6, oninput: draw,
-  });
+  const slider = html("input", { type: "range", min: 0, max: Math.log10(data.kappa), step: 0.1, value: 2.6 });
   const shown = html("span", { class: "kappa" });
-  const status = html("p", { class: "readout", role: "status" });
+  const answer = html("table", { class: "answer", "aria-label": "The probability of each next symbol" });
   const panels = html("div", { class: "panels" });
-  const answer = html("div", { class: "readout" });
   root.append(
     html(
       "div",
-      { class: "controls" },
-      html("label", {}, "Sequence", text),
-      html("label", {}, "Order k", order),
-      html("label", {}, "Construction", kind),
+      { class: "dock" },
+      html("div", {},
+        html("p", { class: "reading limits" }, html("label", { for: text.id }, "Sequence"), ": ", limits),
+        text,
+        html("div", { class: "controls" }, html("label", {}, "Order k", order), kind)),
+      html("div", {}, html("label", { class: "wide" }, "Scale κ", slider, shown), answer),
     ),
     panels,
-    // Between the two things that it changes, so that a phone shows all three.
-    html("label", { class: "slider" }, "Scale κ", slider, shown),
-    answer, status,
   );
 
-  function problemWith(symbols, alphabet, k) {
-    if (symbols.length <= k) return `Too short: order ${k} needs at least ${k + 1} symbols.`;
-    if (symbols.length > data.length) return `Too long: use at most ${data.length} symbols.`;
-    if (alphabet.length > data.symbols) return `Use at most ${data.symbols} different symbols.`;
-    return "";
+  const rounded = (x) => Number(x.toPrecision(3)).toLocaleString("en");
+
+  // The table always has a column for as many symbols as there may be.
+  function tabulate(names, counted, predicted) {
+    const columns = [...Array(data.symbols).keys()];
+    const line = (title, name, shares) =>
+      html("tr", {}, html("th", { scope: "row" }, title), columns.map((s) =>
+        s < names.length ? html("td", { class: name }, shares?.[s].toFixed(4) ?? "–") : html("td")));
+    const heading = (s) =>
+      s < names.length ? html("th", { scope: "col", class: "symbol", title: names[s] }, names[s]) : html("td");
+    answer.replaceChildren(
+      html("tr", {}, html("th", { scope: "row" }, "Next"), columns.map(heading)),
+      line("Counted", "counted", counted),
+      line("Model", "model", predicted),
+    );
   }
 
   function draw() {
-    const symbols = text.value.normalize().split(/[\s,;\u200b]/).flatMap(characters);
+    const { all, unit } = parse(text.value);
+    const symbols = all.slice(-data.length);
     const alphabet = [...new Set(symbols)].sort();
     const k = Number(order.value);
     const kappa = 10 ** Number(slider.value);
-    const rounded = (x) => Number(x.toPrecision(3)).toLocaleString("en");
+    const titles = [`Layer 1: the previous ${k > 1 ? `${k} symbols` : "symbol"}`, "Layer 2: after each match"];
     shown.textContent = rounded(kappa);
     slider.setAttribute("aria-valuetext", shown.textContent);
-    panels.replaceChildren();
-    answer.replaceChildren();
-    status.textContent = problemWith(symbols, alphabet, k);
-    if (status.textContent) return;
+
+    let problem = "";
+    if (symbols.length <= k) problem = `order ${k} needs ${k + 1} ${unit}`;
+    if (alphabet.length > data.symbols) problem = `over ${data.symbols} different ${unit}`;
+    const size = all.length > data.length
+      ? `only the last ${data.length} are read`
+      : `${all.length} of at most ${data.length} ${unit}`;
+    limits.textContent = problem || size;
+    text.setAttribute("aria-invalid", Boolean(problem));
+    if (problem) {
+      tabulate(alphabet.slice(0, data.symbols));
+      return panels.replaceChildren(...titles.map((title) => picture(title, [], [], [], `No map: ${problem}.`)));
+    }
 
     const tokens = symbols.map((symbol) => alphabet.indexOf(symbol));
     const model = data.models.find(
@@ -160,35 +190,28 @@ TwoHeads.play("markov", (root, data) => {
     );
     const { maps, prediction } = forward(model, tokens, kappa);
     const matches = matchesOf(tokens, k);
-    const context = symbols.slice(-k).join("");
     const added = model.prior ? 1 : 0;
     const votes = matches.length + added * model.symbols;
-    status.textContent = votes
-      ? `Earlier matches of ${context}: ${matches.length}, outlined in the last row. ` +
-        (added ? "A start token, not drawn, adds one to each count. " : "") +
-        `The proof guarantees an error under 0.0001 from κ = ${rounded(model.enough)}.`
-      : `${context} never occurred before, so there is no count. The model answers all the same.`;
-    const last = maps[0].at(-1).map((weight, i) => `${symbols[i]}\u00a0${weight.toFixed(3)}`);
-    const weights = html("p", { class: "readout window" }, `Last row, ${KINDS[kind.value].reads}: ${last.slice(-k - 1, -1).join(", ")}`);
-    panels.append(
-      picture(`Layer 1: the previous ${k > 1 ? `${k} symbols` : "symbol"}`, maps[0], symbols, [], weights),
-      picture("Layer 2: what followed a match", maps[1], symbols, matches),
-    );
-    const counted = (s) =>
-      votes ? ((matches.filter((i) => tokens[i] === s).length + added) / votes).toFixed(4) : "–";
-    const headings = ["Next", "Counted", "Model"].map((name) => html("th", { scope: "col" }, name));
-    const rows = alphabet.map((symbol, s) =>
-      html(
-        "tr",
-        {},
-        html("th", { scope: "row" }, symbol),
-        html("td", { class: "counted" }, counted(s)),
-        html("td", { class: "model" }, prediction[s].toFixed(4)),
-      ),
-    );
-    answer.append(
-      html("table", { class: "table" }, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows)),
+    const counted = prediction.map((_, s) => (matches.filter((i) => tokens[i] === s).length + added) / votes);
+    const marks = marksOf(alphabet);
+    const names = alphabet.map((symbol, s) => (symbol.startsWith(marks[s]) ? symbol : `${marks[s]}: ${symbol}`));
+    if (added && names.length < model.symbols) names.push("other"); // which gets a count too
+    tabulate(names, votes ? counted : null, prediction);
+
+    const labels = tokens.map((token) => marks[token]);
+    const last = maps[0].at(-1).map((weight, i) => `${weight.toFixed(3)}\u00a0on\u00a0${labels[i]}`);
+    const weights = `Last row, ${KINDS[kind.value].reads}: ${last.slice(-k - 1, -1).join(", ")}.`;
+    const proof = `The error is provably under 0.0001 from κ\u00a0=\u00a0${rounded(model.enough)}` +
+      (model.enough > data.kappa ? ", past the slider's end." : ".");
+    const account = votes
+      ? `Matches, outlined in the last row: ${matches.length}. ` +
+        (added ? "A start token, not drawn, adds one to each count. " : "") + proof
+      : "The sequence's ending never occurred before, so there is no count. The model answers all the same.";
+    panels.replaceChildren(
+      picture(titles[0], maps[0], labels, [], weights),
+      picture(titles[1], maps[1], labels, matches, account),
     );
   }
-  draw();
+
+  remember(root, { sequence: text, order, construction: kind, "log-kappa": slider }, draw);
 });

@@ -1,14 +1,13 @@
-// Part III's playground: it plays back flows that twoheads.mixtures.playground exports.
+// Part III's playground: it plays back flows that twoheads.book.playgrounds.mixtures exports.
 "use strict";
 
 TwoHeads.play("mixtures", (root, runs) => {
-  const { html, svg } = TwoHeads;
+  const { html, svg, remember } = TwoHeads;
   const STEPS = 60; // slider positions in each stage
-  const TRAINS = ["readouts", "attention", "readouts"];
-  const count = html("select", { name: "components", onchange: draw },
+  const count = html("select", { name: "components" },
     Object.keys(runs).map((k) => html("option", { value: k }, k)));
   const slider = html("input", {
-    type: "range", name: "progress", min: 0, max: 3 * STEPS, value: 1.5 * STEPS, oninput: draw,
+    type: "range", name: "progress", min: 0, max: 3 * STEPS, value: 1.5 * STEPS,
   });
   const readout = html("span", { class: "stage" });
   const panels = html("div", { class: "panels" });
@@ -16,7 +15,7 @@ TwoHeads.play("mixtures", (root, runs) => {
   root.append(
     html("div", { class: "dock" },
       html("div", { class: "controls" }, html("label", {}, "Components K", count), readout),
-      html("label", { class: "slider" }, "Training", slider)),
+      html("label", { class: "wide" }, "Training", slider)),
     panels);
 
   const text = (x, y, words, anchor = "middle", extra = {}) =>
@@ -30,10 +29,14 @@ TwoHeads.play("mixtures", (root, runs) => {
       svg("svg", { viewBox: "0 0 300 196", role: "img", "aria-label": title, class: name }, marks.flat(3)),
       html("p", { class: "note" }, note));
   const signed = (words) => String(words).replaceAll("-", "−");
-  const short = (x) => (x !== 0 && (Math.abs(x) < 1e-3 || Math.abs(x) >= 1e4)
-    ? x.toExponential() : String(x));
-  const power = (x) =>
-    "10" + [...String(Math.round(Math.log10(x)))].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("");
+  const power = (exponent) =>
+    "10" + [...String(Number(exponent))].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("");
+  // A number as the axes write it: in full, or with a power of ten if it is very large or small.
+  function short(x) {
+    if (x === 0 || (x >= 1e-3 && x < 1e4)) return String(x);
+    const [digits, exponent] = x.toExponential(1).split("e");
+    return (digits === "1.0" ? "" : `${digits} × `) + power(exponent);
+  }
 
   // One scale for every K, so that the runs can be compared.
   const largest = (name) =>
@@ -44,12 +47,15 @@ TwoHeads.play("mixtures", (root, runs) => {
     // A linear axis would hide stage 3, and a logarithmic one stage 1: this one is a cube root.
     const y = (risk) => 160 - 140 * Math.cbrt(risk / 0.7);
     const x = (s, share) => 50 + 86 * s + 76 * share;
-    const at = (s, i) => [x(s, i / (run.stages[s].risk.length - 1)), y(run.stages[s].risk[i])];
+    const first = (s) => (s < 2 ? 0 : 1); // a logarithmic axis has no place for t = 0
+    const share = (s, i) => (i - first(s)) / (run.stages[s].risk.length - 1 - first(s));
+    const at = (s, i) => [x(s, share(s, i)), y(run.stages[s].risk[i])];
     const { times, risk } = run.stages[stage];
     const [cx, cy] = at(stage, sample);
     return panel("risk", "Risk",
       [value("risk", short(risk[sample])), " at t = ", value("time", short(times[sample]))],
-      "Each stage has its own clock. The cube root keeps a small risk in sight.",
+      "Stages 1 and 3 train the readouts, and stage 2 the attention. Each has its own clock. " +
+        "The cube root keeps a small risk in sight.",
       [0, 0.01, 0.1, 0.35, 0.7].map((r) => [
         text(46, y(r) + 4, String(r), "end"),
         run.stages.map((_, s) => line(x(s, 0), y(r), x(s, 1), y(r), { opacity: 0.3 })),
@@ -57,11 +63,11 @@ TwoHeads.play("mixtures", (root, runs) => {
       run.stages.map((each, s) => [
         line(x(s, 0), 20, x(s, 0), 160),
         text(x(s, 0.5), 12, `stage ${s + 1}`),
-        text(x(s, 0), 175, "0", "start"),
-        text(x(s, 1), 175, (s < 2 ? String : power)(each.times.at(-1)), "end", { class: "duration" }),
+        text(x(s, 0), 175, short(each.times[first(s)]), "start", { class: "start" }),
+        text(x(s, 1), 175, short(each.times.at(-1)), "end", { class: "duration" }),
         text(x(s, 0.5), 191, s < 2 ? "time t" : "t, log scale"),
         svg("polyline", {
-          points: each.risk.map((_, i) => at(s, i)).join(" "),
+          points: each.risk.map((_, i) => at(s, i)).slice(first(s)).join(" "),
           fill: "none", stroke: "var(--ink)", "stroke-width": 2,
         }),
       ]),
@@ -132,8 +138,10 @@ TwoHeads.play("mixtures", (root, runs) => {
         : svg("rect", { x: x - 4, y: y - 4, width: 8, height: 8, ...style });
     });
     return panel("features", "Features of conflicting inputs",
-      ["Separation ", value("separation", short(separation))],
-      "Each head's attention to the context, less its uniform value of 1, in thousandths.",
+      ["Separation ", value("separation", signed((1000 * separation).toFixed(2))), " thousandths"],
+      "Each head's attention to the context, less its uniform value of 1, in thousandths. " +
+        "On the dashed diagonal the two heads pay the same. The separation is positive once all " +
+        "circles lie below it and all squares above.",
       svg("rect", { x: 72, y: 4, width: 156, height: 156, fill: "none", stroke: "var(--muted)" }),
       line(72, 160, 228, 4, { "stroke-dasharray": "4 3" }), dots,
       [-MOST_FEATURE, 0, MOST_FEATURE].map((tick) => [
@@ -152,7 +160,7 @@ TwoHeads.play("mixtures", (root, runs) => {
     const sample = Math.round((slider.value / STEPS - stage) * (now.times.length - 1));
     const moved = Math.min(sample, now.attention.length - 1); // frozen attention is stored once
     const gates = now.gates[sample];
-    readout.replaceChildren("Stage ", value("stage", stage + 1), `: ${TRAINS[stage]}`);
+    readout.replaceChildren("Stage ", value("stage", stage + 1));
     slider.setAttribute("aria-valuetext",
       `${readout.textContent}, t = ${short(now.times[sample])}, risk ${short(now.risk[sample])}`);
     panels.replaceChildren(
@@ -160,5 +168,5 @@ TwoHeads.play("mixtures", (root, runs) => {
       gatePanel(run, gates), attentionPanel(run, now.attention[moved]));
   }
 
-  draw();
+  remember(root, { components: count, progress: slider }, draw);
 });

@@ -2,7 +2,7 @@
 "use strict";
 
 TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
-  const { html, svg } = TwoHeads;
+  const { html, svg, remember } = TwoHeads;
   const n = labels.length;
   const vertices = [...labels.keys()];
   const pairs = vertices.flatMap((u) => vertices.filter((v) => v !== u).map((v) => [u, v]));
@@ -34,7 +34,7 @@ TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
   }
 
   const boxes = pairs.map(([u, v]) =>
-    html("input", { type: "checkbox", "aria-label": `${labels[u]} to ${labels[v]}`, onchange: update }),
+    html("input", { type: "checkbox", "aria-label": `${labels[u]} to ${labels[v]}` }),
   );
   const cell = (u, v) => boxes[pairs.findIndex(([a, b]) => a === u && b === v)];
   const grid = html(
@@ -74,17 +74,35 @@ TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
     "All arcs": () => pairs,
     Clear: () => [],
   };
-  const history = [];
+  const tick = (arcs) => pairs.forEach((pair, i) => (boxes[i].checked = arcs.includes(pair)));
   function choose(arcs) {
-    pairs.forEach((pair, i) => (boxes[i].checked = arcs.includes(pair)));
-    update();
+    tick(arcs);
+    changed();
   }
-  const button = (name, onclick) => html("button", { type: "button", onclick }, name);
+  // The whole grid as one control, whose value reads "rock-scissors.scissors-paper".
+  const spell = ([u, v]) => `${labels[u]}-${labels[v]}`;
+  const graph = {
+    get value() { return drawn().map(spell).join("."); },
+    set value(text) { tick(pairs.filter((pair) => text.split(".").includes(spell(pair)))); },
+    accepts: (text) => !text || text.split(".").every((arc) => pairs.map(spell).includes(arc)),
+  };
+  const history = [];
+  // A button with nothing to do is only marked so: a disabled one would lose the keyboard's focus.
+  const idle = (button, yes) => button.setAttribute("aria-disabled", yes);
+  function button(name, act) {
+    const onclick = (event) => event.target.getAttribute("aria-disabled") === "false" && act();
+    return html("button", { type: "button", onclick }, name);
+  }
   const buttons = Object.entries(edits).map(([name, edit]) => button(name, () => choose(edit(drawn()))));
   const undo = button("Undo", () => choose(history.splice(-2)[0]));
   const picture = svg("svg", { viewBox: "-150 -118 300 222", role: "img", "aria-label": "The graph" });
-  const readout = html("div", { class: "readout", "aria-live": "polite" });
-  root.append(html("div", { class: "controls" }, buttons, undo), html("div", { class: "panels" }, grid, picture), readout);
+  const scores = html("div", { class: "scores", role: "status" });
+  const readout = html("div", { class: "readout" });
+  root.append(
+    html("div", { class: "controls" }, buttons, undo),
+    html("div", { class: "panels" }, html("div", {}, grid, scores), picture),
+    readout,
+  );
 
   const place = vertices.map((c) => [112 * Math.sin((2 * Math.PI * c) / n), -100 * Math.cos((2 * Math.PI * c) / n)]);
 
@@ -106,31 +124,37 @@ TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
   function line(id, name, results) {
     const right = results.filter((r) => r.lead > 0).length;
     const leads = JSON.stringify(results.map((r) => r.lead));
-    return html("p", { "data-model": id, "data-leads": leads }, html("b", {}, `${name}: `), `${right} of ${results.length} inputs right`);
+    return html("p", { "data-model": id, "data-leads": leads }, html("b", {}, `${name}: `), `${right} of ${results.length} right`);
   }
 
-  function update() {
+  function draw() {
     const arcs = drawn();
     const best = bestOrder(arcs);
-    history.push(arcs);
-    undo.disabled = history.length < 2;
-    Object.values(edits).forEach((edit, i) => (buttons[i].disabled = edit(arcs).length === arcs.length));
+    if (history.at(-1)?.join() !== arcs.join()) history.push(arcs);
+    idle(undo, history.length < 2);
+    Object.values(edits).forEach((edit, i) => idle(buttons[i], edit(arcs).length === arcs.length));
     const single = score({ ...one, token: best.token }, arcs);
     const wrong = single.filter((r) => !(r.lead > 0));
     picture.replaceChildren(
       ...arcs.map((arc) => arrow(arc, wrong.some((r) => r.arc === arc))),
       ...place.map(([x, y], c) => svg("text", { x, y: y + 5, "text-anchor": "middle", "font-size": 14 }, labels[c])),
     );
+    scores.replaceChildren(line("two", "Two heads", score(two, arcs)), line("one", "Best single head", single));
     if (!arcs.length) return readout.replaceChildren("Tick a box to add an arc.");
-    const mistake = ({ arc: [u, v], selector, said, answer }) =>
-      html("li", {}, `${labels[u]} ${labels[v]} ${selector} # → says ${labels[said]}, but the answer is ${labels[answer]}`);
+    const mistake = ({ arc: [u, v], selector, said }) =>
+      html("li", {}, `Asked for the ${["first", "second"][selector - 1]} word of “${labels[u]} ${labels[v]}”, it says “${labels[said]}”.`);
     readout.replaceChildren(
-      line("two", "Two heads", score(two, arcs)),
-      line("one", "The best single head", single),
-      html("p", {}, "Its order: ", html("span", { class: "order" }, best.order.map((c) => labels[c]).join(", "))),
-      wrong.length ? html("ul", { "aria-label": "Its wrong inputs" }, wrong.map(mistake)) : "",
+      html("p", {},
+        "Each arc makes two questions: one asks for its first word, and one for its second. ",
+        "The single head ranks the words as ",
+        html("span", { class: "order" }, best.order.map((c) => labels[c]).join(", ")),
+        wrong.length
+          ? ". A dashed arc runs against that ranking, and costs it one answer:"
+          : ". No arc runs against that ranking, so it makes no mistake."),
+      wrong.length ? html("ul", {}, wrong.map(mistake)) : "",
     );
   }
 
-  choose(pairs.filter(([u, v]) => u < 2 && v === u + 1));
+  graph.value = "rock-scissors.scissors-paper";
+  const changed = remember(root, { arcs: graph }, draw);
 });

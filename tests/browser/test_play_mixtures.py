@@ -1,3 +1,6 @@
+import re
+import unicodedata
+
 import numpy as np
 import pytest
 
@@ -6,10 +9,14 @@ from twoheads.mixtures.task import CONTEXT
 
 
 def shown(page, name):
-    return float(page.locator(f'.play [data-value="{name}"]').inner_text())
+    """A number on the page, which may have a power of ten but never a programmer's "e"."""
+    text = page.locator(f'.play [data-value="{name}"]').inner_text()
+    assert not re.search("[e-]", text)
+    text = re.sub("( × |^)10(?=[⁻⁰¹²³⁴-⁹])", lambda m: "e" if m[1] else "1e", text)
+    return float(unicodedata.normalize("NFKC", text).replace("−", "-"))
 
 
-@pytest.mark.parametrize("components", [2, 5])
+@pytest.mark.parametrize("components", [pytest.param(2, marks=pytest.mark.release), 5])
 def test_every_panel_shows_what_python_computes(playground, components):
     page, flow = playground("mixtures"), run_flow(components)
     page.get_by_label("Components K").select_option(str(components))
@@ -19,8 +26,10 @@ def test_every_panel_shows_what_python_computes(playground, components):
         sample = round(share * (len(stage.times) - 1))
         assert shown(page, "stage") == number + 1
         assert shown(page, "time") == pytest.approx(stage.times[sample], rel=1e-3)
-        assert shown(page, "risk") == pytest.approx(stage.risk[sample], rel=1e-3)
-        assert shown(page, "separation") == pytest.approx(stage.separation[sample], rel=1e-3)
+        digits = 1e-3 if number < 2 else 0.05  # a power of ten comes with two digits
+        assert shown(page, "risk") == pytest.approx(stage.risk[sample], rel=digits)
+        thousandths = 1000 * stage.separation[sample]
+        assert shown(page, "separation") == pytest.approx(thousandths, abs=0.006)
         on = stage.gates[sample].sum()
         assert shown(page, "gates") == page.locator(".play .gates .on").count() == on
 
@@ -31,6 +40,7 @@ def test_every_panel_shows_what_python_computes(playground, components):
         assert page.locator(".play .feature").count() == len(stage.inputs) // 2
 
 
+@pytest.mark.release
 def test_the_features_part_along_the_diagonal_in_stage_two(playground):
     page = playground("mixtures")
 
@@ -43,6 +53,7 @@ def test_the_features_part_along_the_diagonal_in_stage_two(playground):
     assert below_the_diagonal(120).min() > 40
 
 
+@pytest.mark.release
 def test_every_k_is_drawn_to_one_scale(playground):
     page, pixels, inks = playground("mixtures"), [], []
     page.get_by_label("Training", exact=True).fill("120")
@@ -67,6 +78,8 @@ def test_the_scales_are_labelled_and_the_gates_return_is_explained(playground):
     assert third == 1e14
     ends = page.locator(".play .duration").all_text_contents()
     assert ends == [f"{first:g}", f"{second:g}", "10¹⁴"]
+    assert page.locator(".play .start").all_text_contents() == ["0", "0", "1"]
+    assert "dashed diagonal" in page.inner_text(".play .features + .note")
     labels = page.locator(".play .risk text").all_text_contents()
     assert {"time t", "t, log scale", "risk, cube-root scale"} <= set(labels)
     assert "every gate back on" in page.inner_text(".play .gates + .note")

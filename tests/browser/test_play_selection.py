@@ -18,15 +18,19 @@ def compare_with_python(page):
     optimum, task = s.minimum_feedback_arcs(graph).upper, s.endpoint_task(graph)
     for name, model, wrong in (("one", s.one_head(order), optimum), ("two", s.two_heads(5), 0)):
         line = page.locator(f"[data-model={name}]")
-        assert f"{len(task) - wrong} of {len(task)} inputs right" in line.inner_text()
+        assert f"{len(task) - wrong} of {len(task)} right" in line.inner_text()
         leads = json.loads(line.get_attribute("data-leads"))
         assert leads == pytest.approx(margins(model, task)[0].tolist(), abs=1e-12)
     missed = [i for i, right in enumerate(s.correct(s.one_head(order), task)[0]) if not right]
     mistakes = page.locator(".play .readout li").all_inner_texts()
     assert len(mistakes) == optimum
     for i, words in zip(missed, mistakes, strict=True):
-        assert words.startswith(task.text(i))
-        assert words.endswith(f"the answer is {LABELS[task.answers[i]]}")
+        u, v, selector, _ = task.text(i).split()
+        said = LABELS[s.one_head(order)(task.tokens)[0, i].argmax()]
+        which = {"1": "first", "2": "second"}[selector]
+        assert words == f"Asked for the {which} word of “{u} {v}”, it says “{said}”."
+    dashed = page.locator(".play path[stroke-dasharray='5 3']").count()
+    assert dashed == optimum and ("dashed arc" in page.inner_text(".play")) == (optimum > 0)
     return optimum
 
 
@@ -61,3 +65,22 @@ def test_the_buttons_change_the_graph_that_was_drawn(playground):
     for earlier in (closed, drawn):
         undo.click()
         assert arcs(page) == earlier
+
+
+def test_a_button_with_nothing_left_to_do_keeps_the_focus(playground):
+    page = playground("selection")
+    page.wait_for_selector("html[data-ready]", state="attached")
+    page.add_style_tag(content="html { scroll-behavior: auto !important; }")
+    start = arcs(page)
+    for name in ("Close the cycle", "No cycle", "All arcs", "Clear", "Undo"):
+        button = page.get_by_role("button", name=name)
+        button.focus()
+        top = page.evaluate("scrollY")
+        for _ in range(20):
+            page.keyboard.press("Space")
+            if button.is_disabled():
+                break
+        page.keyboard.press("Space")
+        assert button.is_disabled() and page.evaluate("scrollY") == top
+        assert button.evaluate("button => button === document.activeElement")
+    assert arcs(page) == start
