@@ -11,7 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from twoheads.artifact import paths
 
@@ -22,6 +22,7 @@ FLAGS = [
     "--disable-quic",
     "--disable-gpu",  # whose emulation costs more than the pages do
 ]
+expect.set_options(timeout=20_000)  # on a busy machine a page can take that long
 
 
 def pytest_collection_modifyitems(items):

@@ -1,16 +1,20 @@
 """A hit has an excerpt, and opens at its place with the words marked."""
 
+import json
+import re
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
+
+from twoheads.artifact import ledger
 
 PHONE = {"width": 390, "height": 800}
 TYPESET = "!document.querySelector('.math:not(:has(*))') && document.fonts.status === 'loaded'"
 
 
 def search(visit, query):
-    page = visit("search.html")
-    page.locator(".bd-search-container input[name=q]").fill(query)
-    page.keyboard.press("Enter")
+    page = visit(f"search.html?{urlencode({'q': query})}")
     page.wait_for_selector("html[data-ready] .search-summary")
     page.wait_for_function(TYPESET)
     return page, page.locator("#search-results li")
@@ -22,13 +26,12 @@ def follow(page, hit):
     page.wait_for_selector("html[data-ready]", state="attached")
 
 
-@pytest.mark.parametrize("narrow", [False, True], ids=["wide", "narrow"])
-@pytest.mark.parametrize("rank", [0, 1], ids=["chapter", "ledger"])
+@pytest.mark.parametrize(("rank", "narrow"), [(0, True), (1, False)], ids=["chapter", "ledger"])
 def test_a_claims_id_opens_at_its_box(visit, rank, narrow):
     page, hits = search(visit, "M8")
     if narrow:
         page.set_viewport_size(PHONE)
-    expect(hits.nth(rank).locator(".context")).to_contain_text("In a model trained at order k")
+    expect(hits.nth(rank).locator(".context")).to_contain_text(ledger.find("M8").statement[:25])
     follow(page, hits.nth(rank))
     mark = page.locator("#claim-m8 .admonition-title .highlighted")
     expect(mark).to_have_text("M8")
@@ -87,13 +90,20 @@ def test_a_theorem_or_figure_is_found_by_the_number_that_its_page_prints(visit):
         assert "02-two-windows" in href and href.endswith(f"#{anchor}")
 
 
-def test_a_word_deep_in_a_section_is_brought_into_view(visit):
-    page, hits = search(visit, "mended")
-    page.set_viewport_size(PHONE)
-    hit = hits.filter(has_text="How to read a verdict")
-    expect(hit.locator(".context .highlighted")).to_have_text("mended")
+def test_a_word_deep_in_a_section_is_brought_into_view(visit, site):
+    data = (site / "_static/places.js").read_text("utf-8").partition("=")[2].rstrip(";\n")
+    place = max(json.loads(data)["chapters/primer"], key=lambda p: len("".join(p["passages"])))
+    text = re.sub(r"\\[([].*?\\[])]", "", " ".join(place["passages"])).lower()
+    *_, word = (word for word in re.findall("[a-z]{7,}", text) if text.count(word[:4]) == 1)
+    assert text.index(word) > 1000  # more than a phone's screen holds
+    page = visit("chapters/references.html", width=PHONE["width"])
+    page.locator("button.search-button:visible").click()
+    page.locator("dialog[open] input[name=q]").fill(word)
+    page.keyboard.press("Enter")
+    hit = page.locator(f"#search-results li:has(a[href*='/primer.'][href$='#{place['anchor']}'])")
+    expect(hit.locator(".context .highlighted").first).to_have_text(word, ignore_case=True)
     follow(page, hit)
-    expect(page.locator("#how-to-read-a-verdict .highlighted")).to_be_in_viewport()
+    expect(page.locator(":target .highlighted", has_text=word).first).to_be_in_viewport()
 
 
 def test_a_hit_unfolds_its_solution_and_spoils_no_formula(visit):

@@ -14,7 +14,8 @@ from sphinx.application import Sphinx
 
 from twoheads.artifact.outputs import write_atomically
 
-_PASSAGES = nodes.paragraph | nodes.caption | nodes.row | nodes.FixedTextElement
+_BLOCKS = nodes.literal_block | nodes.doctest_block | nodes.math_block
+_PASSAGES = nodes.paragraph | nodes.caption | nodes.row | _BLOCKS
 _SILENT = nodes.raw | nodes.Invisible | nodes.legend | nodes.label | nodes.image
 _NAVIGATION = {"toctree-wrapper", "notebook-links"}
 
@@ -59,9 +60,8 @@ def places(
             stressed = child.findall(lambda each: each.tagname in ("emphasis", "strong"))
             around["terms"].extend(map(_text, stressed))
         elif heading := _heading(child, numbers):
-            own = dict(
-                zip(("kind", "anchor", "title"), heading, strict=True), passages=[], terms=[]
-            )
+            own: dict[str, Any] = {"passages": [], "terms": []}
+            own["kind"], own["anchor"], own["title"] = heading
             yield own
             yield from places(child, numbers, own)
         elif not _NAVIGATION & {*child["classes"]}:
