@@ -14,7 +14,7 @@ function enlarge(picture) {
   dialog.showModal();
 }
 
-for (const picture of document.querySelectorAll("article :is(.book-figure, .cell_output) img")) {
+for (const picture of document.querySelectorAll("article :is(.book-figure, .exercise, .cell_output) img")) {
   const link = picture.closest("a") ?? element("a", { href: picture.src });
   if (!link.contains(picture)) {
     picture.replaceWith(link);
