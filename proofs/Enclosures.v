@@ -110,20 +110,22 @@ Lemma itimes_ok d w v W V :
   has_matrix w W -> has_vector v V -> has_vector (itimes d w v) (times d W V).
 Proof. intros A B. apply once_ok. intros r. now apply idot_ok. Qed.
 
-(** The softmax, with the top score taken off first. *)
+(** The softmax, with the top score taken off first. From itself that leaves exactly 0, however
+    wide its interval is. *)
 Definition isoftmax n (open : nat -> bool) (s : ivector) : ivector :=
   let top := fold_left (fun b i => if open i && (negb (open b) || below (s b) (s i)) then i else b)
                (seq 0 n) O in
-  let w := once n (fun i => if open i then iexp (isub (s i) (s top)) else I.zero) in
+  let w := once n (fun i => if open i then iexp (if i =? top then I.zero else isub (s i) (s top)) else I.zero) in
   let z := isum n w in once n (fun i => idiv (w i) z).
 
 Lemma isoftmax_ok n open s V : has_vector s V -> has_vector (isoftmax n open s) (softmax n open V).
 Proof.
   intros H. unfold isoftmax. set (top := fold_left _ _ _). clearbody top.
-  set (w := once n (fun i => if open i then iexp (isub (s i) (s top)) else I.zero)).
+  set (w := once n (fun i => if open i then iexp (if i =? top then I.zero else isub (s i) (s top)) else I.zero)).
   assert (W : has_vector w (fun i => exp (- V top) * (indicator (open i) * exp (V i)))).
   { apply once_ok. intros i. destruct (open i); cbn [indicator].
-    - rewrite Rmult_1_l, <- exp_plus, Rplus_comm. contain; apply H.
+    - rewrite Rmult_1_l, <- exp_plus, Rplus_comm.
+      destruct (Nat.eqb_spec i top) as [->|]; [rewrite Rplus_opp_r|]; contain; apply H.
     - rewrite Rmult_0_l, Rmult_0_r. contain. }
   apply once_ok. intros i. eapply eq_ind; [apply J.div_correct; [apply W|apply isum_ok, W]|].
   rewrite sum_scale. unfold softmax, Rdiv. rewrite Rinv_mult. generalize (/ sum n (fun j => indicator (open j) * exp (V j))).

@@ -10,6 +10,8 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ ALLOWED = {
     "FunctionalExtensionality.functional_extensionality_dep",
     "Classical_Prop.classic",
 }
+LIBRARY = ("-Q", ".", "Twoheads")
 STATEMENT = re.compile(r"^\(\*\*((?:(?!\*\)).)*)\*\)\nDefinition (\w+) : Prop\b", re.M | re.S)
 
 
@@ -54,29 +57,30 @@ def _proof(folder: Path, name: str) -> str:
     sys.exit(f"No file proves {name}. Add a Theorem {name}_proof.")
 
 
+def _assumed(folder: Path, name: str, module: str) -> list[str]:
+    """The axioms of this module's proof. Nothing is imported, so Coq names each with its module."""
+    (folder / "build" / f"{name}.v").write_text(
+        f"From Twoheads Require Theorems {module}.\n"
+        f"Definition checked : Twoheads.Theorems.{name} := Twoheads.{module}.{name}_proof.\n"
+        "Print Assumptions checked.\n"
+    )
+    printed = _run(folder, "coqc", *LIBRARY, f"build/{name}.v")
+    _, answer = re.split(r"^(?:Axioms:|Closed under the global context)$", printed, flags=re.M)
+    return sorted(re.findall(r"^\S+", answer, re.M))
+
+
 def check(folder: Path) -> dict[str, Any]:
     """The record, once Coq has accepted a proof of each statement from the allowed axioms alone."""
     found = record(folder)
-    modules = {name: _proof(folder, name) for name in found["theorems"]}
-    library = ("-Q", ".", "Twoheads")
-    _run(folder, "coq_makefile", *library, *found["sources"], "-o", "Makefile")
+    names = list(found["theorems"])
+    modules = [_proof(folder, name) for name in names]
+    _run(folder, "coq_makefile", *LIBRARY, *found["sources"], "-o", "Makefile")
     _run(folder, "make", f"-j{os.cpu_count()}")
 
-    # Nothing is imported, so Coq names each axiom with its module.
-    script = folder / "build" / "Assumptions.v"
-    script.parent.mkdir(exist_ok=True)
-    script.write_text(
-        "".join(
-            f"From Twoheads Require Theorems {module}.\n"
-            f"Definition {name} : Twoheads.Theorems.{name} := Twoheads.{module}.{name}_proof.\n"
-            f"Print Assumptions {name}.\n"
-            for name, module in modules.items()
-        )
-    )
-    printed = _run(folder, "coqc", *library, "build/Assumptions.v")
-    _, *answers = re.split(r"^(?:Axioms:|Closed under the global context)$", printed, flags=re.M)
-    for name, answer in zip(modules, answers, strict=True):
-        assumed = sorted(re.findall(r"^\S+", answer, re.M))
+    (folder / "build").mkdir(exist_ok=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        answers = list(pool.map(partial(_assumed, folder), names, modules))
+    for name, assumed in zip(names, answers, strict=True):
         print(f"{name} is proved. It assumes:", *assumed or ["nothing"], sep="\n    ")
         if extra := set(assumed) - ALLOWED:
             sys.exit(f"{name} rests on {', '.join(sorted(extra))}, which is not an allowed axiom.")

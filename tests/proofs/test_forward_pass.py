@@ -18,7 +18,7 @@ NUDGE = 2**-10
 GRID = 64  # random weights are multiples of 1/64, so that Coq gets them exactly
 PRELUDE = f"""
 From Twoheads Require Import Certify.
-From Twoheads Require SelectionWeights.
+From Twoheads Require SelectionWeights MarkovWeights.
 Definition nudge r c (W : matrix) : matrix :=
   fun i j => W i j + indicator ((i =? r) && (j =? c)) / {1 / NUDGE:.0f}.
 Definition vec (l : list Z) : vector := fun c => IZR (nth c l 0%Z) / {GRID}.
@@ -124,10 +124,32 @@ def random_markov(**options):
     return model, f"Build_model 2 3 {start} {literal(model.embedding.T)} {blocks} {ends}"
 
 
-TOKENS = [0, 1, 1, 0, 1, 1]
+def built(term, kind, symbols=2, **options):
+    """A small κ leaves no softmax saturated, so that every weight shows in the output."""
+    model = markov.construct(3, symbols, len(TOKENS), kind=kind, kappa=1.5, **options)
+    return model, term.format(f"{symbols} 3", kappa="(3 / 2)", alpha="(5 / 4)")
+
+
+def plain(heads, **options):
+    term = f"MarkovWeights.plain_heads {{}} {heads} {{kappa}} {{alpha}}"
+    return built(term, "plain", 3, heads=heads, **options)
+
+
+TOKENS = [2, 1, 0, 2, 1, 1]  # modulo the number of symbols
+ALONE = "MarkovWeights.attention_only {} {kappa} (/ 10000000000)"
 MARKOV = {
     "random": lambda: random_markov(),
-    "random and linear": lambda: random_markov(relu=False, norm=False),
+    "random and linear": lambda: random_markov(relu=False, norm=False, start=True),
+    "three layers": lambda: built("MarkovWeights.three_layers {} {kappa}", "three-layers"),
+    "two heads": lambda: built("MarkovWeights.two_heads {} {kappa}", "two-heads"),
+    "one head": lambda: built("MarkovWeights.one_head {} {kappa}", "one-head"),
+    "add one": lambda: built("MarkovWeights.add_one {} {kappa} {alpha}", "add-one", alpha=1.25),
+    "no relu": lambda: built("MarkovWeights.no_relu {} {kappa}", "no-relu"),
+    "two symbols": lambda: built(ALONE, "attention-only"),
+    "any alphabet": lambda: built(ALONE, "attention-only", 3),
+    "two plain heads": lambda: plain(2),
+    "three plain heads": lambda: plain(3),
+    "four plain heads": lambda: plain(4, alpha=1.25),
 }
 CHANGES = """
     Definition with_head (change : head -> head) (L : layer) :=
@@ -146,6 +168,7 @@ CHANGES = """
 @pytest.mark.parametrize("case", MARKOV)
 def test_part_two(tmp_path, case):
     model, term = MARKOV[case]()
+    tokens = [token % model.architecture.symbols for token in TOKENS]
     first, second = (block.heads[0] for block in model.blocks[:2])
     r, c = divmod(int(second.value.abs().argmax()), model.architecture.width)
     definitions = f"""
@@ -154,18 +177,18 @@ def test_part_two(tmp_path, case):
         Definition M := {term}.
         Definition nudged := with_layers (fun L => L) (with_head (with_value (nudge {r} {c}))) M.
         Definition masked := with_layers (with_head (hide 2)) (fun L => L) M.
-        Definition x := {listed(TOKENS)}%nat.
+        Definition x := {listed(tokens)}%nat.
     """
 
     def hide_lag_2(_, inputs):
         (scores,) = inputs
         return scores + torch.full((scores.shape[-1] - 2,), -1e4).diag(-2)
 
-    versions = {"predictions M x": model.predict(TOKENS)}
+    versions = {"predictions M x": model.predict(tokens)}
     with first.pattern.register_forward_pre_hook(hide_lag_2):
-        versions["predictions masked x"] = model.predict(TOKENS)
+        versions["predictions masked x"] = model.predict(tokens)
     second.value.data[r, c] += NUDGE
-    versions["predictions nudged x"] = model.predict(TOKENS)
+    versions["predictions nudged x"] = model.predict(tokens)
     certify(tmp_path, definitions, versions)
 
 
