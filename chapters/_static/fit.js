@@ -46,7 +46,7 @@ function fitFormulas(root) {
     while (getComputedStyle(block).display === "inline") block = block.parentElement;
     const { paddingLeft, paddingRight } = getComputedStyle(block);
     const room = block.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
-    return room > 0 ? room / math.querySelector("mjx-math").getBoundingClientRect().width : 1;
+    return room > 0 ? (room + 1) / math.querySelector("mjx-math").offsetWidth : 1;
   };
   const formulas = [...root.querySelectorAll(".math:has(mjx-math)")];
   for (const math of formulas.filter((each) => share(each) < 1)) {

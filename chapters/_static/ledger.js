@@ -24,7 +24,7 @@ for (const table of document.querySelectorAll("table.ledger")) {
     for (const row of rows) {
       row.hidden = filters.some(({ heading, select }) => select.value && select.value !== value(row, heading));
     }
-    count.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} claims`;
+    count.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} entries`;
   };
   form.addEventListener("change", () => {
     apply();

@@ -29,7 +29,7 @@ def test_the_filters_combine_and_the_address_keeps_them(visit, width):
     page = visit(page.url.removeprefix(f"{visit.base}/"))
     assert shown(page) == left
     page.get_by_label("Source", exact=True).select_option("abstract")
-    expect(page.locator(".ledger-filters output")).to_have_text(f"0 of {len(claims)} claims")
+    expect(page.locator(".ledger-filters output")).to_have_text(f"0 of {len(claims)} entries")
 
 
 def test_a_row_leads_to_its_box_and_each_box_has_its_link(visit):
