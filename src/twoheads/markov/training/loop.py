@@ -132,7 +132,7 @@ class Trained:
 
     @property
     def gap_fraction(self) -> np.ndarray:
-        """For each seed, the final excess as a share of the baseline's: on chains, of order k - 1.
+        """For each seed, the final excess as a share of the baseline's (on chains, order k - 1).
 
         It is NaN with no baseline or no gap: in short sequences, long contexts never repeat.
         """
