@@ -87,6 +87,7 @@ TwoHeads.play("selection", (root, { labels, orders, one, two }) => {
     accepts: (text) => !text || text.split(".").every((arc) => pairs.map(spell).includes(arc)),
   };
   const history = [];
+  window.addEventListener("popstate", () => (history.length = 0)); // Back leads to another graph
   // A button with nothing to do is only marked so: a disabled one would lose the keyboard's focus.
   const idle = (button, yes) => button.setAttribute("aria-disabled", yes);
   function button(name, act) {

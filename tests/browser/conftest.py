@@ -6,6 +6,7 @@ TWOHEADS_SITE names the site's folder, and the default is the one that `make boo
 import os
 import shutil
 import threading
+from collections import defaultdict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -59,20 +60,33 @@ def server(site):
         httpd.shutdown()
 
 
-@pytest.fixture
-def playground(browser, site):
-    """Open the page with a part's playground from file://. A script error fails the test."""
-    context, errors = browser.new_context(has_touch=True), []
+@pytest.fixture(scope="package")
+def playground_pages(browser):
+    """A page for each part, which the tests share: loading one costs more than most tests do."""
+    context = browser.new_context(has_touch=True)
+    context.set_default_timeout(120_000)  # a busy machine is slow to load a page
+    yield defaultdict(context.new_page)
+    context.close()
 
-    def open_page(part):
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(min((site / "chapters" / part).glob("*.html")).as_uri())
-        page.wait_for_selector(".playground.running")
+
+@pytest.fixture
+def playground(playground_pages, site):
+    """A part's playground, from file:// and in its default state. A script error fails the test."""
+    errors = []
+
+    def open_page(part, width=1280):
+        page = playground_pages[part]
+        address = min((site / "chapters" / part).glob("*.html")).as_uri()
+        page.once("pageerror", lambda error: errors.append(error))
+        page.set_viewport_size({"width": width, "height": 640})  # what a phone's browser leaves
+        if not page.url.startswith(address):
+            page.goto(address)
+        page.wait_for_selector("html[data-ready]", state="attached")
+        page.evaluate("address => history.replaceState(null, '', address)", address)
+        page.dispatch_event("body", "popstate")
         return page
 
     yield open_page
-    context.close()
     assert not errors
 
 

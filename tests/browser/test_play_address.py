@@ -97,6 +97,7 @@ def test_a_shared_link_opens_at_the_same_example(playground, part):
     assert state(other) == state(page)
     assert 0 < other.locator(".play").bounding_box()["y"] < 150
     assert other.locator(".play .answer b, .play .map b").count() == 0  # the text stays text
+    other.close()
 
 
 @pytest.mark.parametrize("part", BROKEN)

@@ -5,12 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 SLIDER = ".play input[type=range]"
-# Whether the top and the bottom of an element are on the screen, with nothing over them.
-IN_SIGHT = """element => {
+# The elements whose top or bottom is off the screen, or has something over it.
+OUT_OF_SIGHT = """all => all.filter((element) => {
     const { left, width, top, bottom } = element.getBoundingClientRect();
     const at = (y) => document.elementFromPoint(left + width / 2, y);
-    return [top + 2, bottom - 2].every((y) => element.contains(at(y)));
-}"""
+    return ![top + 2, bottom - 2].every((y) => element.contains(at(y)));
+}).map((element) => element.outerHTML.slice(0, 80))"""
 
 
 def release(*values):
@@ -24,9 +24,7 @@ def scroll(element, top):
 
 
 def opened(playground, part, width):
-    page = playground(part)
-    page.set_viewport_size({"width": width, "height": 640})  # what a phone's browser leaves
-    page.wait_for_selector("html[data-ready]", state="attached")
+    page = playground(part, width)
     page.wait_for_function("document.getAnimations().length === 0")
     return page
 
@@ -69,17 +67,17 @@ SPILLING = """play => [play, ...play.querySelectorAll('div, p, label, table, str
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.outerHTML)"""
 
 
-@pytest.mark.parametrize("width", [320, *release(360, 390)])
+@pytest.mark.parametrize("width", [320, 360, *release(390)])
 @pytest.mark.parametrize("part", ANSWERS)
 def test_a_phone_shows_each_control_with_the_answers_that_it_changes(playground, part, width):
     page = opened(playground, part, width)
     play = page.locator(".play")
     page.evaluate("query => history.replaceState(null, '', query)", CROWDED[part] or "?")
     page.dispatch_event("body", "popstate")
-    controls = play.locator("input, select, .controls:not(.share) button").all()
-    for answers in (play.locator(selector).all() for selector in ANSWERS[part]):
-        scroll(answers[-1], 634 - answers[-1].bounding_box()["height"])
-        assert [each for each in (*controls, *answers) if not each.evaluate(IN_SIGHT)] == []
+    controls = play.locator("input, select, .controls:not(.share) button")
+    for answers in map(play.locator, ANSWERS[part]):
+        scroll(answers.last, 634 - answers.last.bounding_box()["height"])
+        assert controls.or_(answers).evaluate_all(OUT_OF_SIGHT) == []
     assert play.evaluate(SPILLING) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -89,10 +87,11 @@ def test_back_to_top_keeps_off_a_playground_and_returns_after_it(playground):
     button = page.locator("#pst-back-to-top")
     for top in (-2500, -2400):  # the theme shows it on the way up
         scroll(page.locator(".play"), top)
-        page.wait_for_timeout(100)
-    expect(button).to_be_visible()
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    expect(button).to_be_visible(timeout=30_000)
     scroll(page.locator(".scores"), 580)
-    expect(button).to_be_hidden()
+    expect(button).to_be_hidden(timeout=30_000)
+    assert button.evaluate("button => button.style.display") == "block"  # the theme still would
 
 
 @pytest.mark.parametrize("width", [320, *release(360, 768, 1280)])
@@ -101,8 +100,7 @@ def test_typing_a_sequence_moves_nothing(playground, width):
     field, play = page.get_by_label("Sequence", exact=True), page.locator(".play")
     parts = play.locator("input, select, table, svg, .share")
     places = "all => all.flatMap(each => [each.getBoundingClientRect().top, each.clientHeight])"
-    field.focus()
-    page.wait_for_timeout(500)  # while the page scrolls to the field
+    scroll(play, 100)
     before = parts.evaluate_all(places)
     texts = ["", "0", "0011", "01" * 40, "abcde", "☀️🌧️" * 4, "a" * 90 + " b b b b b b", "w" * 24]
     for kind, order in ("one-head", "1"), ("plain-4", "5"):

@@ -69,7 +69,6 @@ def test_the_buttons_change_the_graph_that_was_drawn(playground):
 
 def test_a_button_with_nothing_left_to_do_keeps_the_focus(playground):
     page = playground("selection")
-    page.wait_for_selector("html[data-ready]", state="attached")
     page.add_style_tag(content="html { scroll-behavior: auto !important; }")
     start = arcs(page)
     for name in ("Close the cycle", "No cycle", "All arcs", "Clear", "Undo"):
