@@ -67,9 +67,11 @@ for (const title of document.querySelectorAll(":is(.claim, .proof, .exercise) > 
 }
 
 // A dotted name or a path that is wider than a phone breaks between its words.
-for (const name of document.querySelectorAll("article :is(h1, h2, h3, .sig, code.literal, .indextable a)")) {
-  if (name.closest(".table td")) continue;
+function allowNameBreaks(name) {
   replaceText(name, /\.(?!\d)|[/([]/g, (mark) => element("span", {}, mark, element("wbr")));
+}
+for (const name of document.querySelectorAll("article :is(h1, h2, h3, .sig, code.literal, .indextable a)")) {
+  if (!name.closest(".table td")) allowNameBreaks(name);
 }
 
 // A dialog fills a phone's screen, and so looks like a page that Back should leave. An open menu,

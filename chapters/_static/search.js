@@ -88,7 +88,9 @@
         const context = element("p", { className: "context" }, ...prose(excerpt(query, place)));
         query.mark(context);
         const page = element("span", { className: "within" }, ...prose(within));
-        items.append(element("li", {}, element("a", { href }, ...prose(place.title)), " ", page, context));
+        const link = element("a", { href }, ...prose(place.title));
+        if (place.kind === "api") allowNameBreaks(link);
+        items.append(element("li", {}, link, " ", page, context));
       }
       more.hidden = !hits.length;
       typeset(items);
