@@ -57,7 +57,7 @@ def places(
             continue
         if isinstance(child, _PASSAGES):
             around["passages"].append(" ".join(_text(child).split()))
-            stressed = child.findall(lambda each: each.tagname in ("emphasis", "strong"))
+            stressed = child.findall(lambda each: isinstance(each, nodes.emphasis | nodes.strong))
             around["terms"].extend(map(_text, stressed))
         elif heading := _heading(child, numbers):
             own: dict[str, Any] = {"passages": [], "terms": []}
