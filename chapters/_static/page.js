@@ -84,7 +84,9 @@ new MutationObserver((changes) => {
   else if (!history.state?.dialog) history.pushState({ ...history.state, dialog: true }, "");
 }).observe(document.body, { subtree: true, attributeFilter: ["open"] });
 window.addEventListener("popstate", closeDialogs);
-window.addEventListener("pageshow", dropEntry); // after a reload, or on the way back from a search
+// A reload, or the way back from a search, may end at such an entry. Sphinx is about to clear its state.
+const leftOver = history.state?.dialog;
+window.addEventListener("pageshow", ({ persisted }) => (persisted ? dropEntry() : leftOver && history.back()));
 // A link in a menu takes the place of that entry.
 document.addEventListener("click", (event) => {
   const link = event.target.closest("dialog[open] a[href]");

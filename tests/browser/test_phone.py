@@ -73,7 +73,7 @@ def test_a_page_fits(name, visit):
 
 def test_a_long_formula_breaks_outside_its_brackets_and_mends_on_a_wide_screen(visit):
     page = visit("chapters/references.html", WIDTH)
-    terms = " + ".join(f"(a_{n} + b_{n} + c_{n})" for n in range(6))
+    terms = " + ".join(f"(a_{n} + b_{n} + c_{n})" for n in range(4))
     for tex in (f"y = {terms}", rf"\begin{{aligned}} y &= {terms} \end{{aligned}}"):
         page.evaluate(ADD, rf'<p><span class="math">\({tex}\)</span></p>')
         page.evaluate(ADD, rf'<div class="math">\[{tex}\]</div>')

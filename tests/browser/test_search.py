@@ -94,8 +94,8 @@ def test_a_word_deep_in_a_section_is_brought_into_view(visit, site):
     data = (site / "_static/places.js").read_text("utf-8").partition("=")[2].rstrip(";\n")
     place = max(json.loads(data)["chapters/primer"], key=lambda p: len("".join(p["passages"])))
     text = re.sub(r"\\[([].*?\\[])]", "", " ".join(place["passages"])).lower()
-    *_, word = (word for word in re.findall("[a-z]{7,}", text) if text.count(word[:4]) == 1)
-    assert text.index(word) > 1000  # more than a phone's screen holds
+    deep = re.findall(r"\b[a-z]{7,}", text[1000:])  # past what a phone's screen holds
+    word = min((word for word in deep if word[:4] not in text[:1000]), key=data.lower().count)
     page = visit("chapters/references.html", width=PHONE["width"])
     page.locator("button.search-button:visible").click()
     page.locator("dialog[open] input[name=q]").fill(word)

@@ -126,6 +126,17 @@ def test_back_closes_a_menu_and_stays_on_the_page(visit, button):
     assert page.url.endswith("citing.html")
 
 
+def test_a_reload_leaves_no_entry_of_a_dialog_behind(visit):
+    page = visit("chapters/citing.html", width=390)
+    page.locator("button.search-button:visible").click()
+    page.wait_for_function("history.state?.dialog")
+    page.evaluate("history.scrollRestoration = 'manual'")  # which marks this entry alone
+    page.reload()
+    page.wait_for_function("history.scrollRestoration === 'auto'")
+    page.go_back()
+    assert page.url == "about:blank"
+
+
 def test_the_contents_drawer_closes_after_a_tap(visit):
     page = visit("chapters/claims.html")
     page.set_viewport_size({"width": 390, "height": 800})
