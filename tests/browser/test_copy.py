@@ -42,9 +42,11 @@ def test_every_example_of_the_api_runs_by_itself(visit, tmp_path, monkeypatch):
         exec(compile(example, example, "exec"), {})
 
 
-def test_a_shell_block_gives_its_commands_alone(visit):
+def test_a_shell_block_gives_its_commands_alone(visit, site):
     count = 0
     for name in MANUAL:
+        if "highlight-console" not in (site / f"chapters/manual/{name}.html").read_text("utf-8"):
+            continue
         page = visit(f"chapters/manual/{name}.html")
         blocks = page.locator("article .highlight-console pre").all_inner_texts()
         for block, text in zip(blocks, copied(page, ".highlight-console"), strict=True):

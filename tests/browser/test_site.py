@@ -37,8 +37,8 @@ def serious(page, need, within="article, .bd-search-container"):
 
 
 def sooner_or_later(name):
-    """One page of each kind is audited at every change, and the rest wait for a release."""
-    kinds = ("chapters/index", "03-ceiling", "figures/selection-mlp", "manual/api.", "search")
+    """One page of each kind is checked at every change, and the rest wait for a release."""
+    kinds = ("chapters/index", "03-ceiling", "selection-mlp", "manual/api.", "search")
     soon = any(kind in name for kind in kinds)
     return pytest.param(name, marks=[] if soon else [pytest.mark.release])
 
@@ -69,7 +69,7 @@ def ids(path):
     return set(re.findall(r'\bid="([^"]+)"', text(path)))
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("scheme", [pytest.param("light", marks=pytest.mark.release), "dark"])
 @pytest.mark.parametrize(
     ("name", "link", "kind"),
     [("citing", "references.html#", ".citation"), ("manual/api", "#twoheads.markov.train", "dt")],
@@ -209,7 +209,7 @@ def test_the_figures_are_listed_by_part_with_their_names(visit):
     page.wait_for_selector("html[data-ready]", state="attached")
 
 
-@pytest.mark.parametrize("name", figures())
+@pytest.mark.parametrize("name", map(sooner_or_later, figures()))
 def test_a_figure_and_its_page_offer_its_data(name, site):
     wanted = {"Plotted marks (CSV)": f"{name}.csv"}
     if (paths.DATA / f"figures/{name}.table.csv").exists():

@@ -37,10 +37,11 @@ def _heading(node: nodes.Element, numbers: Mapping[str, str]) -> tuple[str, str,
     if not node["ids"]:
         return None
     anchor = node["ids"][0]
+    number = numbers.get(anchor, "")  # a page outside the contents has none
     if "realtype" in node:
-        return "theorem", anchor, f"{node['realtype'].title()} {numbers[anchor]}{_text(node[0])}"
+        return "theorem", anchor, f"{node['realtype'].title()} {number}{_text(node[0])}"
     if isinstance(node, nodes.figure):
-        return "figure", anchor, f"Figure {numbers[anchor]} ({anchor.partition('fig-')[2]})"
+        return "figure", anchor, f"Figure {number} ({anchor.partition('fig-')[2]})"
     if isinstance(node, nodes.citation):
         return "reference", anchor, "Reference"
     if isinstance(node, nodes.section | nodes.Admonition) and isinstance(node[0], nodes.title):
