@@ -166,6 +166,15 @@ def test_a_witness_spoils_the_match_that_the_positions_favour(favoured):
     assert (markov.lead(construct(2, kind="plain"), tokens) > 0.4).all()
 
 
+def with_a_sink():
+    """Its first head has a reach of 2 among the symbols, but always sees the start token."""
+    model = Transformer(Architecture(2, 12, 2, (Layer(positions="keys"),) * 2, False, start=True))
+    head = model.blocks[0].heads[0].requires_grad_(False)
+    model.embedding.data[0], model.embedding.data[1, 2], head.query[0, 0] = 1, 1, 1
+    head.key_positions[3:, 0], head.key[0, 1] = -1e4, 1e4
+    return model
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [
@@ -173,6 +182,7 @@ def test_a_witness_spoils_the_match_that_the_positions_favour(favoured):
         (lambda: construct(2, kind="attention-only"), "positions in its values"),
         (lambda: markov.Recipe(2, positions="keys", mlp=False).transformer(), "no norm"),
         (lambda: markov.Recipe(2, positions="keys", mlp=False, norm=False).transformer(), "reach"),
+        (with_a_sink, "start token"),
     ],
 )
 def test_a_model_outside_the_theorem_gets_no_witness(model, words):

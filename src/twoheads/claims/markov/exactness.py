@@ -16,7 +16,7 @@ from twoheads.markov.constructions.checks import (
     near_misses,
     planted_case,
 )
-from twoheads.markov.constructions.kinds import KINDS, adds_alpha, construct
+from twoheads.markov.constructions.kinds import KINDS, adds_alpha, construct, round_off
 
 TOLERANCE = {"float64": 1e-8, "float32": 1e-3}
 #: For each kind: the heads and the MLP steps of each layer, and a formula for the width.
@@ -62,8 +62,11 @@ def _rows(kind: str, seed: int, build: Build) -> Iterator[dict[str, Any]]:
             "layer_norms": shape.standard,
             "value_table": any(layer.positions in ("both", "values") for layer in shape.layers),
             "width": shape.width,
-            "tolerance": TOLERANCE["float32" if name == "plain" else dtype],
+            "tolerance": TOLERANCE[dtype],
         }
+        if name == "plain":  # some of these cases are near the limit that round-off sets
+            error = round_off(case.order, size["length"], dtype, name, case.symbols, heads=heads)
+            model["tolerance"] = max(TOLERANCE[dtype], float(f"{10 * error:.0e}"))
         for alpha in (0.1, 1, 5) if adds_alpha(name, heads) else (0,):
             if alpha:
                 errors = Smoothed(**vars(case), alpha=alpha).errors(build, alpha=alpha)
@@ -103,8 +106,8 @@ def summary(cases: pd.DataFrame) -> Facts:
 
 def _in_words(f: Facts) -> str:
     cases = f["cases"]
-    rule = "that rule" if cases.alpha.all() else "counting"
-    error = bound(f["error"], cases.tolerance.min())
+    rule = "that rule" if cases.alpha.all() else "each rule" if cases.alpha.any() else "counting"
+    error = bound(f["error"], cases.query("dtype == 'float64'").tolerance.max())
     return (
         f"We compared the model with {rule} at {f['positions']:,} positions, up to order "
         f"{cases.order.max()}. Its largest error in a probability is {error}."
@@ -116,8 +119,9 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
     least = 50 if kind in KINDS else 3  # each of three near-miss sequences ends in a match
     where = "for α = 0.1, 1 and 5" if kind == "add-one" else "whose context has a match"
     within = "1e-8, or under 1e-3 where we use float32"
-    if kind == "plain":  # we try the highest orders that round-off allows, and it allows 1e-3
-        where, within = f"{where}, and with four heads everywhere, for α = 0.1, 1 and 5", "1e-3"
+    if kind == "plain":
+        where += ", and with four heads everywhere, for α = 0.1, 1 and 5"
+        within = "1e-8, or under ten times our estimate of round-off where that is more"
     return Claim(
         id=id,
         statement=statement,
@@ -186,9 +190,9 @@ CLAIMS = [
     _claim(
         "M28",
         "plain",
-        "With a start token, and no MLP, norm or positions in the values, two or three first heads "
-        "represent the conditional k-gram for any k, and four the add-α rule. The dimension is "
-        "2S + 5, 2S + 6 or 2S + 7.",
+        "Take two layers with a start token, and no MLP, norm or positions in the values. For any "
+        "k, two or three first heads come arbitrarily close to the k-gram, and four to the add-α "
+        "rule, in dimension 2S + 7 or less.",
         "Theorem 6 of Rajaraman et al. (2024) rules out such an induction head for k ≥ 5, if two "
         "first heads attend by position alone. By a third party's notes, D'Angelo et al. (2026) "
         "get the add-α rule with k first heads.",

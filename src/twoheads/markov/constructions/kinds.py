@@ -48,6 +48,17 @@ def sharpness(
     return lead / (plain.gap(order, symbols, heads) if kind == "plain" else cosine_gap(order))
 
 
+def round_off(
+    order: int, length: int, dtype: str, kind: str, symbols: int, alpha: float = 1.0, heads: int = 2
+) -> float:
+    """An estimate of the error that round-off, which κ multiplies, makes in a prediction."""
+    kappa = sharpness(order, length, TOLERANCE[dtype], kind, symbols, alpha, heads)
+    factor = spelling.round_off(order, symbols) if kind == "attention-only" else 1
+    if kind == "plain":
+        factor = plain.round_off(order, symbols, heads)
+    return kappa * factor * torch.finfo(getattr(torch, dtype)).eps
+
+
 def highest_order(
     length: int,
     dtype: str | torch.dtype,
@@ -64,13 +75,8 @@ def highest_order(
     (3, 78)
     """
     dtype = dtype_name(dtype)
-    epsilon = torch.finfo(getattr(torch, dtype)).eps
     for order in range(1, MAX_ORDER + 1):
-        kappa = sharpness(order, length, TOLERANCE[dtype], kind, symbols, alpha, heads)
-        factor = spelling.round_off(order, symbols) if kind == "attention-only" else 1
-        if kind == "plain":
-            factor = plain.round_off(order, symbols, heads)
-        if kappa * factor * epsilon >= WORST_ROUND_OFF:
+        if round_off(order, length, dtype, kind, symbols, alpha, heads) >= WORST_ROUND_OFF:
             return order - 1
     return MAX_ORDER
 

@@ -53,4 +53,12 @@ def witness(model: Transformer, order: int = 2, head: int = 0) -> np.ndarray:
     slots = np.array([1, 2]) * (len(zeros) + 2)  # the two matches
     higher = slots[model.trace(tokens[0]).attention[1][head, -1, slots].argmax()]
     tokens[1:, higher - 2 : higher] = [[0, 0], [1, 1]]
+    weights = model.trace(tokens).attention[0][:, 0]
+    if any(
+        weights[:, n, n - len(zeros) : n + 1].sum(-1).min() < 1 - 1e-6 for n in (*slots, length - 1)
+    ):
+        raise InputError(
+            f"This first head reaches beyond lag {len(zeros)}, as it would if it always saw the "
+            "start token. Give far lags a lower score."
+        )
     return tokens
