@@ -24,7 +24,7 @@ def test_the_measures_tell_an_induction_head_from_a_lower_or_a_broken_one():
         [0, 1, 1], abs=1e-6
     )
     assert [lower["gap_fraction"], lower["mass"]] == pytest.approx([1, right["lower"]])
-    assert ATTENDS == pytest.approx((1 + right["lower"]) / 2, abs=0.02)
+    assert abs((1 + right["lower"]) / 2 - ATTENDS) < 0.02
     assert blind["mass"] < ATTENDS and blind["gap_fraction"] > LEARNT
 
 

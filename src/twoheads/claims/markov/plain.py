@@ -121,15 +121,17 @@ BEST: dict[tuple[int, int, bool], dict[str, float]] = {
     (3, 1, False): {"rate": 0.3},
     (3, 1, True): {},
     (3, 2, False): {},
-    (3, 2, True): {},
+    (3, 2, True): {"curriculum": False},
 }
 KINDS = [{"order": k, "heads": h, "norm": n, **best} for (k, h, n), best in BEST.items()]
+UNJUDGED = [(2, 1, True), (3, 2, True)]  # their pilots fell on both sides of the thresholds
 # Every pilot of a judged kind was on the claimed side of both thresholds, and the interval of a
 # median of 12 allows two that are not. At order 3 the least clear of the four differences had a
 # mean of 0.18 and a deviation of 0.10, for which 12 seeds have a power over 99%.
+# The wider control, which comes last, had no pilot.
 JUDGED = [kind | {"seeds": 12} for kind in (*KINDS, KINDS[0] | {"width": 21})]
-#: For four times as long: one head at order 2, and two at order 3. The claim does not read these.
-LONGER = [KINDS[i] | {"steps": 6000, "seed": 500, "seeds": 2} for i in (0, 6, 7)]
+#: Three kinds that fail, for four times as long. The claim does not read these.
+LONGER = [KINDS[i] | {"steps": 6000, "seed": 500, "seeds": 2} for i in (0, 6, 5)]
 PLAIN = Experiment(
     "markov-plain",
     train_plain,
@@ -158,10 +160,9 @@ def heads_compared(source: Source) -> Facts:
 
 
 def _training_in_words(f: Facts) -> str:
-    medians = f["models"].query("order == 2 and not norm and width == 16").groupby("heads").mass
-    return "At order 2, without norms, the mass on matches is {:.2f} and {:.2f} for one head and two.".format(
-        *medians.median()
-    )
+    bare = f["models"].query("order == 2 and not norm and width == 16")
+    one, two = 1 - bare.groupby("heads").gap_fraction.median()
+    return f"At order 2, without norms, two heads close {two:.0%} of the gap and one {one:.0%}."
 
 
 def _training_conditions(f: Facts) -> Iterator[Estimate]:
@@ -169,7 +170,7 @@ def _training_conditions(f: Facts) -> Iterator[Estimate]:
         order, heads, norm, width = own.iloc[0][["order", "heads", "norm", "width"]]
         kind = f"order {order}, {'two heads' if heads == 2 else 'one head'}"
         kind += f", {'with' if norm else 'no'} norms, width {width}"
-        learns, judged = (order, heads) == (2, 2), (order, heads, norm) != (2, 1, True)
+        learns, judged = (order, heads) == (2, 2), (order, heads, norm) not in UNJUDGED
         gap, mass = quantile(own.gap_fraction), quantile(own.mass)
         yield Estimate.of(
             f"Median gap fraction ({kind})",
@@ -220,7 +221,7 @@ CLAIMS = [
         statement=(
             "In 1,500 steps on two symbols, with plain attention and no MLP, our median run finds "
             "an induction head of order 2 with two first heads. With one and no norm it does not. "
-            "At order 3 a second head helps, but neither finds one."
+            "At order 3 a second head helps, but without norms it is not enough."
         ),
         origin="ours",
         reconstructed=False,
@@ -235,9 +236,9 @@ CLAIMS = [
             "settings. To find the head, the median model must close over 90% of the gap, and "
             "put over 0.83 of layer 2's attention on full windows on the matches. Not to find it, "
             "it must do neither. At order 2, one head without norms must also fail at width 21, "
-            "where it has more parameters than two. One head with norms is only reported there, "
-            "since its pilots fell on both sides. At order 3, two heads must beat one on both "
-            "measures, in the mean over seeds."
+            "where it has more parameters than two. At order 3, one head must fail, and two must "
+            "beat it on both measures, in the mean over seeds. With norms, we only report whether "
+            "one head finds order 2 and two find order 3, since those pilots fell on both sides."
         ),
         figure="markov-plain-training",
         measure=heads_compared,
