@@ -130,8 +130,9 @@ UNJUDGED = [(2, 1, True), (3, 2, True)]  # their pilots fell on both sides of th
 # mean of 0.18 and a deviation of 0.10, for which 12 seeds have a power over 99%.
 # The wider control, which comes last, had no pilot.
 JUDGED = [kind | {"seeds": 12} for kind in (*KINDS, KINDS[0] | {"width": 21})]
-#: Three kinds that fail, for four times as long. The claim does not read these.
-LONGER = [KINDS[i] | {"steps": 6000, "seed": 500, "seeds": 2} for i in (0, 6, 5)]
+#: Without norms, one head at order 2 and two at order 3, for four times as long.
+#: The claim does not read these.
+LONGER = [KINDS[i] | {"steps": 6000, "seed": 500, "seeds": 2} for i in (0, 6)]
 PLAIN = Experiment(
     "markov-plain",
     train_plain,
