@@ -17,7 +17,7 @@ pdf: .venv/ready
 # The only target that needs Coq. It rewrites the record from which the book marks its theorems.
 proofs: .venv/ready
 	$(BIN)/python proofs/check.py proofs data/proofs.json
-	$(PYTEST) -m coq tests/proofs
+	$(PYTEST) --dist worksteal tests/proofs
 
 test: .venv/ready
 	$(PYTEST) --dist worksteal -m "$(QUICK)" --ignore tests/notebooks \

@@ -143,7 +143,7 @@ End Scores.
 
 Theorem attention_alone_on_any_alphabet_proof : attention_alone_on_any_alphabet.
 Proof.
-  intros size k N delta Size Order D M. repeat split; [cbn; lia|]. apply attention_only_kgram; [lia|easy|].
+  intros size k N delta Size Order D. cbv zeta. repeat split; [cbn; lia|]. apply attention_only_kgram; [lia|easy|].
   intros x n Over Long. pose proof (lead_large N delta ltac:(lia) D).
   pose proof (le_INR _ _ Size) as S. pose proof (le_INR _ _ Order) as K. cbn [INR] in S, K.
   set (kappa := 5 * _ * _). assert (Large : 8 <= kappa) by (unfold kappa; nra). rewrite Rmax_right by lra.

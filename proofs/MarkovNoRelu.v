@@ -106,7 +106,7 @@ End Streams.
 
 Theorem one_norm_and_no_relu_proof : one_norm_and_no_relu.
 Proof.
-  intros size k N delta Size Order D M. split; [easy|]. split.
+  intros size k N delta Size Order D kappa M. subst kappa. split; [easy|]. split.
   - repeat constructor. intros c. cbn [write bias]. unfold put. now destruct (_ && _).
   - apply (induct_kgram (asked k) (held size k) (((/ 3) ^ k) ^ 2)); auto using no_relu_leads; try lia.
     + apply pow_lt, pow_lt, third_pos.

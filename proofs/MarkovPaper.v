@@ -175,16 +175,20 @@ Qed.
 
 Theorem three_layers_or_two_heads_proof : three_layers_or_two_heads.
 Proof.
-  intros size k N delta Size Order D. repeat split; apply paper_kgram; auto using three_layers_ready, two_heads_ready.
+  intros size k N delta Size Order D. repeat split; try (now repeat constructor);
+    apply paper_kgram; auto using three_layers_ready, two_heads_ready.
 Qed.
 
 Theorem one_head_in_each_layer_proof : one_head_in_each_layer.
-Proof. intros size k N delta Size Order D. repeat split. apply paper_kgram; auto using one_head_ready. Qed.
+Proof.
+  intros size k N delta Size Order D. repeat split; [repeat constructor|]. apply paper_kgram; auto using one_head_ready.
+Qed.
 
 (** The short windows in sight, of which there are m, share the prior's votes. *)
 Theorem one_head_adds_alpha_proof : one_head_adds_alpha.
 Proof.
-  intros size k N alpha delta Size Order Alpha D kappa M. repeat split. intros x n s Over Long Symbol. cbn in Over, Symbol.
+  intros size k N alpha delta Size Order Alpha D kappa M. repeat split; [repeat constructor|].
+  intros x n s Over Long Symbol. cbn in Over, Symbol.
   destruct (gated_ready size k x Order Over) as [Ready Votes]. set (h := fold_left _ _ _) in *.
   pose proof (gap_pos k Order) as G. pose proof (le_INR 2 _ Size) as Two. cbn [INR] in Two.
   set (v i := if k <=? i then indicator (x i =? s) else / INR size).

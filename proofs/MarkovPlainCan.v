@@ -213,7 +213,7 @@ Qed.
 
 Theorem four_plain_heads_add_alpha_proof : four_plain_heads_add_alpha.
 Proof.
-  intros size k N alpha delta Size Order Alpha D lead kappa M. shape. destruct (sizes size k Size Order).
+  intros size k N alpha delta Size Order Alpha D. set (lead := ln _). intros kappa M. shape. destruct (sizes size k Size Order).
   intros x n s Over Long Symbol. cbn in Over, Symbol. unfold M. rewrite plain_predict by (auto; lia).
   apply (with_prior k 1 n N s x _ _ 0) with (m := 1%nat) (size := size); auto; try lia; try lra.
   - apply (vote_range size k 2); auto.

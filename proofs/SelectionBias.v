@@ -177,7 +177,7 @@ End Biased.
 
 Theorem a_biased_norm_solves_every_digraph_proof : a_biased_norm_solves_every_digraph.
 Proof.
-  intros n M. repeat split. intros G HG. apply (no_errors M n G HG). intros u v Hu Hv Huv. split.
+  intros n M. repeat split; [easy|]. intros G HG. apply (no_errors M n G HG). intros u v Hu Hv Huv. split.
   - generalize (biased_right n u v n (-1)). rewrite Nat.eqb_refl. auto.
   - generalize (biased_right n u v (n + 1) 1). destruct (Nat.eqb_spec (n + 1) n); [lia|auto].
 Qed.

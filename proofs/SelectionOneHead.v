@@ -127,7 +127,7 @@ Proof.
 Qed.
 
 Lemma head_from_feedback n G F : digraph n G -> feedback_arc_set G F ->
-  exists M, vertices M = n /\ one_bare_head M /\ (errors M G <= length F)%nat.
+  exists M, vertices M = n /\ width M = (n + 1)%nat /\ one_bare_head M /\ (errors M G <= length F)%nat.
 Proof.
   intros [Hd HG] [_ [rank Hr]%(topological_order n)]. exists (one_head n rank). repeat split.
   destruct (one_head_follows_an_order_proof n rank) as (_ & _ & _ & H); [apply Hr|].
@@ -138,17 +138,28 @@ Proof.
   apply NNPP. intros Out. rewrite (proj2 B) in W; [easy|]. now apply Hr.
 Qed.
 
+(** All the arcs are a feedback arc set, and one cannot go on finding shorter ones. *)
+Lemma a_minimum G : exists F, minimum_feedback_arc_set G F.
+Proof.
+  assert (All : feedback_arc_set G G).
+  { split; [apply incl_refl|]. apply falling_is_acyclic with (fun _ => 0). tauto. }
+  revert All. generalize G at 2. intros F. induction F as [F IH] using (induction_ltof1 _ (@length arc)). intros HF.
+  destruct (classic (exists F', feedback_arc_set G F' /\ (length F' < length F)%nat)) as [(F' & ? & ?)|No].
+  - now apply (IH F').
+  - exists F. split; [easy|]. intros F' ?. apply Nat.nlt_ge. eauto.
+Qed.
+
 Theorem the_ceiling_proof : the_ceiling.
 Proof.
-  intros n G HG. split.
+  intros n G HG. split; [|split; [apply a_minimum|]].
   - intros M <- HM [u C]. destruct (wrong_arcs M G HG HM) as ([|a F] & [_ A] & <-); [|cbn; lia].
     destruct A. exists u. revert C. generalize u at 1 3. intros a C.
     induction C; [now apply t_step|eapply t_trans; eassumption].
   - intros F [HF Least].
     assert (L : forall M, vertices M = n -> one_bare_head M -> (errors M G >= length F)%nat).
     { intros M <- HM. destruct (wrong_arcs M G HG HM) as (F' & HF' & <-). now apply Least. }
-    split; [exact L|]. destruct (head_from_feedback n G F HG HF) as (M & Hn & HM & E).
-    exists M. specialize (L M Hn HM). do 2 (split; [easy|]). lia.
+    split; [exact L|]. destruct (head_from_feedback n G F HG HF) as (M & Hn & Hd & HM & E).
+    exists M. specialize (L M Hn HM). do 3 (split; [easy|]). lia.
 Qed.
 
 Theorem the_ceiling_is_not_vacuous_proof : the_ceiling_is_not_vacuous.
@@ -167,5 +178,5 @@ Proof.
       intros u v [[E|[E|[E|[]]]] Out]; inversion E; subst; cbn in *; [lra|lra|tauto].
     - intros [|a F] [_ A]; [destruct A; now apply C|cbn; lia]. }
   split; [exact HG|]. split; [now apply C|]. split; [exact HF|].
-  exact (proj2 (proj2 (the_ceiling_proof 3%nat G HG) _ HF)).
+  destruct (proj2 (proj2 (the_ceiling_proof 3%nat G HG)) _ HF) as (_ & M & ? & _ & ?). now exists M.
 Qed.

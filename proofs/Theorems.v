@@ -4,8 +4,9 @@
     it as NAME_proof. The comment before it may name its box in the book, and the ledger's claims
     that rest on it.
 
-    A construction's statement names its weights, which the tests compare with the package's. One
-    need not read them: each statement says what shape they have, and so that such weights exist. *)
+    A construction's statement names its weights, which the tests compare with the package's. It
+    says what shape they have, so one need not read them to know that such weights exist. Only to
+    see what a constant such as κ does must one read SelectionWeights.v or MarkovWeights.v. *)
 
 From Twoheads Require Import Model.
 From Twoheads Require SelectionWeights MarkovWeights.
@@ -39,15 +40,16 @@ Definition every_head_holds_a_ranking : Prop :=
   forall u v, u < n -> v < n -> u <> v ->
     right_on_tail M (u, v) = true -> right_on_head M (u, v) = true -> (phi u > phi v)%R.
 
-(** One attention-only head of any width errs on at least |MFAS| of the 2m inputs, and some head
-    errs on no more. So it fails on any graph with a cycle.
-    Book: selection-ceiling-theorem. Claims: S2, S3. *)
+(** One attention-only head of any width errs on at least |MFAS| of the 2m inputs, and some head of
+    width n + 1 errs on no more. So one head fails on just those graphs that have a cycle.
+    Book: selection-ceiling-theorem. Claims: S1, S2, S3. *)
 Definition the_ceiling : Prop :=
   forall n G, digraph n G ->
   (forall M, vertices M = n -> one_bare_head M -> cyclic (fun a => In a G) -> errors M G > 0) /\
+  (exists F, minimum_feedback_arc_set G F) /\
   forall F, minimum_feedback_arc_set G F ->
     (forall M, vertices M = n -> one_bare_head M -> errors M G >= length F) /\
-    (exists M, vertices M = n /\ one_bare_head M /\ errors M G = length F).
+    (exists M, vertices M = n /\ width M = n + 1 /\ one_bare_head M /\ errors M G = length F).
 
 (** The ceiling's hypotheses can be met, here by rock, paper, scissors. *)
 Definition the_ceiling_is_not_vacuous : Prop :=
@@ -66,7 +68,7 @@ Definition two_heads_solve_every_digraph : Prop :=
     Book: selection-biased. Claims: S12. *)
 Definition a_biased_norm_solves_every_digraph : Prop :=
   forall n, let M := SelectionWeights.biased_head n in
-  vertices M = n /\ width M = n + 4 /\ heads M = 1 /\
+  vertices M = n /\ width M = n + 4 /\ heads M = 1 /\ norm M <> None /\
   forall G, digraph n G -> errors M G = 0.
 
 End PartI.
@@ -97,6 +99,10 @@ Definition shaped (M : model) (size d : nat) (with_start : bool) (counts : list 
   symbols M = size /\ width M = d /\ start M = with_start /\
   map (fun L => (length (heads L), length (steps L))) (layers M) = counts.
 
+(** Every MLP step is h + Norm(ReLU(Wh + b)). *)
+Definition usual_steps (M : model) :=
+  Forall (fun s => relu s = true /\ norm s = true) (flat_map steps (layers M)).
+
 (** The book's g = 1/(2C²), where C = 1 + 3 + ... + 3^(k - 1). *)
 Definition cosine_gap (k : nat) : R := (1 / (2 * (Σ (j < k) 3 ^ j) ^ 2))%R.
 
@@ -106,16 +112,20 @@ Definition three_layers_or_two_heads : Prop :=
   forall size k N delta, 2 <= size -> 1 <= k -> (0 < delta)%R ->
   let kappa := (ln (INR N / delta) / cosine_gap k)%R in
   (let M := MarkovWeights.three_layers size k kappa in
-   shaped M size (6 * size + 3) false [(1, 1); (1, 1); (1, 0)] /\ computes_kgram M k N delta) /\
+   shaped M size (6 * size + 3) false [(1, 1); (1, 1); (1, 0)] /\ usual_steps M /\
+   computes_kgram M k N delta) /\
   (let M := MarkovWeights.two_heads size k kappa in
-   shaped M size (6 * size + 3) false [(2, 2); (1, 0)] /\ computes_kgram M k N delta).
+   shaped M size (6 * size + 3) false [(2, 2); (1, 0)] /\ usual_steps M /\
+   computes_kgram M k N delta).
 
 (** The paper's theorem: two layers with one head each are enough.
     Book: markov-one-head. Claims: M1. *)
 Definition one_head_in_each_layer : Prop :=
   forall size k N delta, 2 <= size -> 1 <= k -> (0 < delta)%R ->
-  let M := MarkovWeights.one_head size k (ln (INR N / delta) / cosine_gap k) in
-  shaped M size (6 * size + 3) false [(1, 3); (1, 0)] /\ computes_kgram M k N delta.
+  let kappa := (ln (INR N / delta) / cosine_gap k)%R in
+  let M := MarkovWeights.one_head size k kappa in
+  shaped M size (6 * size + 3) false [(1, 3); (1, 0)] /\ usual_steps M /\
+  computes_kgram M k N delta.
 
 (** With one more MLP step, they compute the add-α rule.
     Book: markov-add-alpha. Claims: M16. *)
@@ -123,15 +133,18 @@ Definition one_head_adds_alpha : Prop :=
   forall size k N alpha delta, 2 <= size -> 1 <= k -> (0 < alpha)%R -> (0 < delta)%R ->
   let kappa := (ln (INR N / (delta * Rmin 1 (alpha * INR size))) / cosine_gap k)%R in
   let M := MarkovWeights.add_one size k kappa alpha in
-  shaped M size (7 * size + 2) false [(1, 4); (1, 0)] /\ computes_add_alpha M alpha k N delta.
+  shaped M size (7 * size + 2) false [(1, 4); (1, 0)] /\ usual_steps M /\
+  computes_add_alpha M alpha k N delta.
 
 (** For the k-gram, a single step h + Norm(Wh) is enough.
     Book: markov-no-relu. Claims: M6, M15. *)
 Definition one_norm_and_no_relu : Prop :=
   forall size k N delta, 2 <= size -> 1 <= k -> (0 < delta)%R ->
-  let M := MarkovWeights.no_relu size k (9 ^ k * ln (INR N / delta)) in
+  let kappa := (9 ^ k * ln (INR N / delta))%R in
+  let M := MarkovWeights.no_relu size k kappa in
   shaped M size (4 * size + 2) false [(1, 1); (1, 0)] /\
-  Forall (fun s => relu s = false /\ forall c, bias s c = 0%R) (flat_map steps (layers M)) /\
+  Forall (fun s => relu s = false /\ norm s = true /\ forall c, bias s c = 0%R)
+    (flat_map steps (layers M)) /\
   computes_kgram M k N delta.
 
 (** With no MLP and no norm, two layers with one head each compute the k-gram on two symbols.
@@ -146,7 +159,8 @@ Definition attention_alone_on_two_symbols : Prop :=
     Book: markov-any-alphabet. Claims: M14. *)
 Definition attention_alone_on_any_alphabet : Prop :=
   forall size k N delta, 3 <= size -> 1 <= k -> (0 < delta <= 1)%R ->
-  let M := MarkovWeights.attention_only size k (5 * INR k * ln (4 * INR N / delta)) delta in
+  let kappa := (5 * INR k * ln (4 * INR N / delta))%R in
+  let M := MarkovWeights.attention_only size k kappa delta in
   shaped M size (k + 2 * size + 3) false [(1, 0); (1, 0)] /\ computes_kgram M k N delta.
 
 (** A bare layer has no MLP and no norm. A head reaches L if it sees some lag, and none beyond L.
@@ -179,7 +193,8 @@ Definition the_width_bound_is_not_vacuous : Prop :=
   forall k, 1 <= k -> exists M H1 H2, layers M = [bare [H1]; bare [H2]] /\ symbols M = 2 /\
   width M = k + 7 /\ reaches k H1 /\ induction_head M H2 k (3 * k + k + 1).
 
-(** A plain head has no positions in its values. *)
+(** A plain head has no positions in its values. Its scores are those of Model.v, so rotary
+    positions are not covered. *)
 Definition plain (H : head) := forall lag c, value_positions H lag c = 0%R.
 Definition all_plain (M : model) := Forall plain (flat_map heads (layers M)).
 
@@ -227,8 +242,8 @@ Definition three_plain_heads_can : Prop :=
     Book: markov-four-heads. Claims: M28. *)
 Definition four_plain_heads_add_alpha : Prop :=
   forall size k N alpha delta, 2 <= size -> 1 <= k -> (0 < alpha)%R -> (0 < delta <= 1)%R ->
-  let lead := ln (INR N / (delta * Rmin 1 (alpha * INR size))) in
-  let kappa := (4 * (INR size - 1) ^ 2 / spacing size k ^ 2 * lead)%R in
+  let kappa := (4 * (INR size - 1) ^ 2 / spacing size k ^ 2
+                * ln (INR N / (delta * Rmin 1 (alpha * INR size))))%R in
   let M := MarkovWeights.plain_heads size k 4 kappa alpha in
   shaped M size (2 * size + 7) true [(4, 0); (1, 0)] /\ all_plain M /\
   computes_add_alpha M alpha k N delta.

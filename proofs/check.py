@@ -17,11 +17,16 @@ from typing import Any
 
 # The standard library builds the real numbers from the first three. The last is excluded middle.
 ALLOWED = {
-    "ClassicalDedekindReals.sig_forall_dec",
-    "ClassicalDedekindReals.sig_not_dec",
-    "FunctionalExtensionality.functional_extensionality_dep",
-    "Classical_Prop.classic",
+    "ClassicalDedekindReals.sig_forall_dec": "Coq.Reals",
+    "ClassicalDedekindReals.sig_not_dec": "Coq.Reals",
+    "FunctionalExtensionality.functional_extensionality_dep": "Coq.Logic",
+    "Classical_Prop.classic": "Coq.Logic",
 }
+# Coq prints the shortest name of an axiom, so no module of ours may have taken one of these.
+GENUINE = "".join(
+    f"Require {home}.{name.partition('.')[0]}. Check (eq_refl : @{name} = @{home}.{name}).\n"
+    for name, home in ALLOWED.items()
+)
 LIBRARY = ("-Q", ".", "Twoheads")
 STATEMENT = re.compile(r"^\(\*\*((?:(?!\*\)).)*)\*\)\nDefinition (\w+) : Prop\b", re.M | re.S)
 
@@ -60,7 +65,7 @@ def _proof(folder: Path, name: str) -> str:
 def _assumed(folder: Path, name: str, module: str) -> list[str]:
     """The axioms of this module's proof. Nothing is imported, so Coq names each with its module."""
     (folder / "build" / f"{name}.v").write_text(
-        f"From Twoheads Require Theorems {module}.\n"
+        f"From Twoheads Require Theorems {module}.\n{GENUINE}"
         f"Definition checked : Twoheads.Theorems.{name} := Twoheads.{module}.{name}_proof.\n"
         "Print Assumptions checked.\n"
     )
@@ -82,7 +87,7 @@ def check(folder: Path) -> dict[str, Any]:
         answers = list(pool.map(partial(_assumed, folder), names, modules))
     for name, assumed in zip(names, answers, strict=True):
         print(f"{name} is proved. It assumes:", *assumed or ["nothing"], sep="\n    ")
-        if extra := set(assumed) - ALLOWED:
+        if extra := set(assumed) - set(ALLOWED):
             sys.exit(f"{name} rests on {', '.join(sorted(extra))}, which is not an allowed axiom.")
     return found
 

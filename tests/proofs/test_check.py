@@ -40,10 +40,16 @@ def test_a_proof_is_recorded_and_a_later_edit_shows(tmp_path):
             "Axiom classic : False.\nTheorem small_proof : small.\nProof. destruct classic. Qed.",
             "rests on Proof.classic",
         ),
+        (
+            "Require Classical_Prop.\n"
+            "Module Classical_Prop. Axiom classic : False. End Classical_Prop.\n"
+            "Theorem small_proof : small.\nProof. destruct Classical_Prop.classic. Qed.",
+            "Classical_Prop.classic",
+        ),
         (f"Definition small := forall n : nat, n = n.\n{PROOF}", "expected to have type"),
         ("", "No file proves small"),
     ],
-    ids=["admitted", "axiom", "weaker", "missing"],
+    ids=["admitted", "axiom", "namesake", "weaker", "missing"],
 )
 def test_anything_less_is_refused(tmp_path, proof, message):
     done = check(tmp_path, proof)

@@ -4,13 +4,16 @@ Each model is also changed, in one weight or in its mask, on both sides. Coq the
 of its versions is that close to torch's same version, and is not that close to any other.
 """
 
+import re
 import subprocess
+from unittest import mock
 
 import pytest
 import torch
 
 from twoheads import markov, selection
 from twoheads.artifact.paths import ROOT
+from twoheads.markov.constructions import kinds
 
 pytestmark = pytest.mark.coq
 
@@ -43,6 +46,13 @@ def randomise(model):
     return model
 
 
+def coqc(folder, lines):
+    (folder / "Case.v").write_text("\n".join(lines), "utf-8")
+    command = ["coqc", "-Q", ROOT / "proofs", "Twoheads", folder / "Case.v"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not done.returncode, done.stderr[:300] + "\n…\n" + done.stderr[-300:]
+
+
 def certify(folder, definitions, versions):
     """``versions`` maps each list of outputs, as a term of Coq, to what torch gave for it."""
     lines = [PRELUDE, definitions]
@@ -54,10 +64,7 @@ def certify(folder, definitions, versions):
     for name, term in zip(names, versions, strict=True):
         others = listed(other for other in names if other != name)
         lines.append(f"Goal certified ({term}) [{name}] {others}. Proof. certify. Qed.")
-    (folder / "Case.v").write_text("\n".join(lines), "utf-8")
-    command = ["coqc", "-Q", ROOT / "proofs", "Twoheads", folder / "Case.v"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert not done.returncode, done.stderr[:300] + "\n…\n" + done.stderr[-300:]
+    coqc(folder, lines)
 
 
 def random_selection(heads, norm):
@@ -125,8 +132,9 @@ def random_markov(**options):
 
 
 def built(term, kind, symbols=2, **options):
-    """A small κ leaves no softmax saturated, so that every weight shows in the output."""
-    model = markov.construct(3, symbols, len(TOKENS), kind=kind, kappa=1.5, **options)
+    """A saturated softmax would hide a wrong weight, and a tiny δ a wrong ω."""
+    with mock.patch.dict(kinds.TOLERANCE, float64=0.5):
+        model = markov.construct(3, symbols, len(TOKENS), kind=kind, kappa=1.5, **options)
     return model, term.format(f"{symbols} 3", kappa="(3 / 2)", alpha="(5 / 4)")
 
 
@@ -135,8 +143,8 @@ def plain(heads, **options):
     return built(term, "plain", 3, heads=heads, **options)
 
 
-TOKENS = [2, 1, 0, 2, 1, 1]  # modulo the number of symbols
-ALONE = "MarkovWeights.attention_only {} {kappa} (/ 10000000000)"
+TOKENS = [2, 0, 2, 0, 2, 1, 2, 0, 2]  # with two symbols, each 2 is a 1
+ALONE = "MarkovWeights.attention_only {} {kappa} (1 / 2)"
 MARKOV = {
     "random": lambda: random_markov(),
     "random and linear": lambda: random_markov(relu=False, norm=False, start=True),
@@ -168,7 +176,8 @@ CHANGES = """
 @pytest.mark.parametrize("case", MARKOV)
 def test_part_two(tmp_path, case):
     model, term = MARKOV[case]()
-    tokens = [token % model.architecture.symbols for token in TOKENS]
+    tokens = [min(token, model.architecture.symbols - 1) for token in TOKENS]
+    assert markov.kgram(tokens, 3)[-1, :2].tolist() == [0.5, 0.5]  # two matches, which disagree
     first, second = (block.heads[0] for block in model.blocks[:2])
     r, c = divmod(int(second.value.abs().argmax()), model.architecture.width)
     definitions = f"""
@@ -197,3 +206,34 @@ def test_a_wrong_number_gets_no_certificate(tmp_path):
     logits = model.trace([0, 1, 3, 5]).logits + torch.tensor([0, 2e-9, 0])
     with pytest.raises(AssertionError, match="true = true"):
         certify(tmp_path, "Import PartI.", {f"logits ({term}) [[0; 1; 3; 5]]%nat": logits})
+
+
+SCALES = {
+    "three_layers_or_two_heads": {"kind": "two-heads"},
+    "one_head_in_each_layer": {"kind": "one-head"},
+    "one_head_adds_alpha": {"kind": "add-one", "alpha": 1 / 8},
+    "one_norm_and_no_relu": {"kind": "no-relu"},
+    "attention_alone_on_two_symbols": {"kind": "attention-only", "symbols": 2},
+    "attention_alone_on_any_alphabet": {"kind": "attention-only"},
+    "two_plain_heads_can": {"kind": "plain", "heads": 2},
+    "three_plain_heads_can": {"kind": "plain", "heads": 3},
+    "four_plain_heads_add_alpha": {"kind": "plain", "heads": 4, "alpha": 1 / 8},
+}
+
+
+def test_each_statement_has_the_scale_that_the_package_chooses(tmp_path):
+    text = (ROOT / "proofs/Theorems.v").read_text("utf-8")
+    stated = dict(re.findall(r"(\w+) : Prop :=\n.*\n  let kappa := ([^%]+)%R", text))
+    assert set(stated) == set(SCALES) and len(stated) == text.count("let kappa")
+    lines = [
+        "From Interval Require Import Tactic. From Twoheads Require Import Sums Theorems.",
+        "Notation size := 4%nat. Notation k := 3%nat. Notation N := 9%nat.",
+        "Notation delta := (1 / 64). Notation alpha := (1 / 8).",
+    ]
+    for name, formula in stated.items():
+        p, q = markov.sharpness(3, 9, 1 / 64, **{"symbols": 4} | SCALES[name]).as_integer_ratio()
+        lines += [
+            f"Goal Rabs ({formula} - {p} / {q}) < 1e-9. cbv [cosine_gap spacing sum INR].",
+            "rewrite ?Rmin_right by lra. interval with (i_prec 70). Qed.",
+        ]
+    coqc(tmp_path, lines)

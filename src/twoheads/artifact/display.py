@@ -104,7 +104,7 @@ def _evidence(entry: ledger.Entry) -> list[str]:
     ]
     if entry["checked"]:
         links = (f"[{n.replace('_', ' ')}](checked.md#{formal(n)})" for n in entry["checked"])
-        lines.append(f"- *Machine-checked:* {'; '.join(links)}.")
+        lines.append(f"- *Machine-checked theorems that bear on it:* {'; '.join(links)}.")
     if entry["evidence"] == "sampled" and (again := ledger.held_out(entry)):
         words = ", then ".join(again).capitalize()
         lines.append(f"- *[On unseen seeds](reproducibility.ipynb):* {words}.")
