@@ -177,7 +177,7 @@ CHANGES = """
 def test_part_two(tmp_path, case):
     model, term = MARKOV[case]()
     tokens = [min(token, model.architecture.symbols - 1) for token in TOKENS]
-    assert markov.kgram(tokens, 3)[-1, :2].tolist() == [0.5, 0.5]  # two matches, which disagree
+    assert markov.kgram(tokens, 3, 3)[-1, :2].tolist() == [0.5, 0.5]  # two matches, which disagree
     first, second = (block.heads[0] for block in model.blocks[:2])
     r, c = divmod(int(second.value.abs().argmax()), model.architecture.width)
     definitions = f"""
