@@ -59,7 +59,7 @@ def text(notebook: nbformat.NotebookNode) -> str:
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
         cell.metadata = {"tags": tags} if tags else {}
-        if {"remove-cell", "remove-input"} & {*tags}:
+        if {"remove-cell", "remove-input", "hide-input"} & {*tags}:
             cell.metadata["jupyter"] = {"source_hidden": True}
         if "injected-parameters" in tags:
             cell.id = "injected"
