@@ -43,7 +43,7 @@ def sooner_or_later(name):
     return pytest.param(name, marks=[] if soon else [pytest.mark.release])
 
 
-@pytest.mark.parametrize("name", map(sooner_or_later, PAGES))
+@pytest.mark.parametrize("name", [*map(sooner_or_later, PAGES)])
 def test_a_page_is_accessible(name, visit, need):
     page = visit(name, width=390)
     page.evaluate("document.querySelectorAll('.toggle-hidden button').forEach(b => b.click())")
@@ -209,7 +209,7 @@ def test_the_figures_are_listed_by_part_with_their_names(visit):
     page.wait_for_selector("html[data-ready]", state="attached")
 
 
-@pytest.mark.parametrize("name", map(sooner_or_later, figures()))
+@pytest.mark.parametrize("name", [*map(sooner_or_later, figures())])
 def test_a_figure_and_its_page_offer_its_data(name, site):
     wanted = {"Plotted marks (CSV)": f"{name}.csv"}
     if (paths.DATA / f"figures/{name}.table.csv").exists():
