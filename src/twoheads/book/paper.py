@@ -59,6 +59,8 @@ def _node(node: SyntaxTreeNode) -> str:
             return f"\\[{node.content}\\]\n"
         case "link":
             return _link(str(node.attrs["href"]), inside)
+        case "heading" if inside.startswith("Appendix"):
+            return f"\\section*{{{inside}}}\n"
         case "heading":
             return f"\\{'sub' * (node.tag != 'h2')}section{{{inside}}}\n"
         case "tr":
