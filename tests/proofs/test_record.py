@@ -61,6 +61,6 @@ def test_the_ledger_names_the_statements_that_bear_on_a_claim():
     named = {claim for theorem in RECORD["theorems"].values() for claim in theorem["claims"]}
     assert named <= set(ledger.claims())
     entry = ledger.find("S1").evaluate()
-    assert entry["checked"] == ["one_head_follows_an_order"]
+    assert entry["checked"] == ["one_head_follows_an_order", "the_ceiling"]
     assert "(checked.md#checked-one-head-follows-an-order)" in display.box(entry, anchor=True)
     assert ledger.withdrawn("S0", "Nothing.", "None.").evaluate()["checked"] == []
