@@ -61,6 +61,7 @@ def test_your_own_model(tmp_path, monkeypatch):
     assert not np.isclose(intact, made["ablated"].gap_fraction)
     assert not np.allclose(made["patched"], made["model"].predict(made["tokens"]))
     assert [made[run].rules["gru.weight_hh_l0"] for run in ("mine", "mixed")] == ["muon", "adam"]
+    assert made["table"].model.tolist() == ["my GRU"] * 2
 
     # The mixture's predictor gives each sequence its probability, which has a closed form.
     tokens = np.array(list(itertools.product((0, 1), repeat=7)))

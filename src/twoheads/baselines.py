@@ -1,6 +1,7 @@
-"""Two of PyTorch's own sequence models, to set beside the book's."""
+"""Two of PyTorch's own sequence models, and adapters, to set beside the book's."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -50,6 +51,15 @@ class Last(nn.Sequential):
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self[0](tokens)[:, -1]
+
+
+class WithStart(nn.Sequential):
+    """A ``transformers`` model whose last token begins each sequence, and is never predicted."""
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        model: Any = self[0]
+        started = nn.functional.pad(tokens, (1, 0), value=model.config.vocab_size - 1)
+        return model(started).logits[:, 1:, :-1]
 
 
 def count_parameters(module: nn.Module) -> int:

@@ -59,8 +59,8 @@ def test_parameters_are_counted_at_any_order_and_length():
 
 def test_a_rival_stands_at_its_own_order():
     _, marks = draw("rivals", orders=[3, 1])
-    found = [str(m["x"]) for m in marks if m["series"] == "GRU" and m["x_axis"] == "order k"]
-    assert found == ["1"] * 3 + ["3"] * 6
+    found = [str(m["x"]) for m in marks if m["series"] == "GRU"]
+    assert found == (["1"] * 8 + ["3"] * 8) * 2
 
 
 def test_the_rule_has_no_kgram_without_a_match():

@@ -66,6 +66,14 @@ def test_the_ends_are_found_even_if_the_width_is_the_size_of_the_alphabet(symbol
     assert ours["blocks.0.heads.0.key_positions"] == "table"
     one_hot = nn.Sequential(*(nn.Linear(*x) for x in ((symbols, 16), (16, 16), (16, symbols))))
     assert by_muon(sort_weights(one_hot, recipe)) == {"1.weight"}
+    parts = {
+        "positions": nn.Embedding(9, 16),
+        "read": nn.Linear(16, symbols),
+        "gru": nn.GRU(16, 16),
+    }
+    read_first = sort_weights(nn.ModuleDict(parts), recipe)
+    assert by_muon(read_first) == {"gru.weight_ih_l0", "gru.weight_hh_l0"}
+    assert read_first["positions.weight"] == "table"
     tied = nn.Sequential(nn.Embedding(symbols, 8), nn.Linear(8, 8), nn.Linear(8, symbols))
     tied[2].weight = tied[0].weight
     assert by_muon(sort_weights(tied, recipe)) == {"1.weight"}

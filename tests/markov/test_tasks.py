@@ -69,7 +69,7 @@ def test_the_books_chains_are_a_task_like_any_other(targets):
     assert given.gap_fraction == pytest.approx(built_in.gap_fraction)
     score = evaluate(given.model[0], task=task, length=8)
     assert score.gap_fraction == pytest.approx(given.gap_fraction[0])
-    assert "α = 0.3" in repr(built_in)
+    assert "α = 0.3" in repr(built_in) and train(recipe, task=chains).recipe == built_in.recipe
 
 
 def test_a_task_has_a_gap_fraction_only_with_a_baseline():

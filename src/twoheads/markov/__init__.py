@@ -11,6 +11,8 @@ Read ``task``, ``model`` and ``scoring`` first, then ``constructions``, ``traini
 True
 """
 
+from typing import Any
+
 from twoheads.markov.constructions.checkpoint import export
 from twoheads.markov.constructions.checks import (
     Case,
@@ -71,6 +73,7 @@ __all__ = [
     "Trained",
     "Transformer",
     "all_sequences",
+    "benchmark",
     "bits_needed",
     "circuit",
     "compare",
@@ -104,3 +107,12 @@ __all__ = [
     "witness",
     "wrong_shares",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The benchmark reads stored runs, of which the rest of the part knows nothing."""
+    if name != "benchmark":
+        raise AttributeError(f"module 'twoheads.markov' has no attribute {name!r}")
+    from twoheads.markov.experiments.benchmarking import benchmark
+
+    return benchmark

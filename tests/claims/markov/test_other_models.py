@@ -1,4 +1,4 @@
-"""M23, M24 and M26, from their figures' tables and on altered runs."""
+"""M23, M24, M26 and M30, from their figures' tables and on altered runs."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,8 @@ from evidence import altered, check
 
 from twoheads import markov
 from twoheads.artifact.statistics import mean, quantile
-from twoheads.claims.markov.other_models import BARS, geometric
-from twoheads.markov.experiments import PRETRAINED
+from twoheads.claims.markov.other_models import BARS, CONTESTANTS, geometric
+from twoheads.markov.experiments import BENCHMARK, PRETRAINED
 from twoheads.markov.language_models.estimating import Yardstick, temper
 from twoheads.markov.scoring import held_out_set
 from twoheads.markov.task.counting import match_map
@@ -89,3 +89,19 @@ def test_m26():
     # A model whose excess on arbitrary tokens is ten times as large, which the temperature undoes.
     right = runs(gap_fractions=lambda r: r["gap_fractions"] * (10 if r.pool == "any" else 1))
     check("M26", from_table=from_table, broken=broken, right=right)
+
+
+def test_m30():
+    def from_table(table):
+        rows = table.query("order == 3 and length == 32")
+        return {name: geometric(rows[rows.model == name].gap_fraction) for name in CONTESTANTS}
+
+    def scores(gaps, *models):
+        """The runs in which these models have those scores, and the others are nearly optimal."""
+        good = np.linspace(0.001, 0.002, 8)
+        return {"source": altered(BENCHMARK, gaps=lambda r: gaps if r.model in models else good)}
+
+    one_layer = BENCHMARK.get(model="one layer", order=3)["gaps"]
+    diverged = scores(np.r_[0.5, [np.inf] * 7], "GRU")
+    broken = [*(scores(one_layer, model) for model in CONTESTANTS), diverged]
+    check("M30", from_table=from_table, broken=broken, right=scores(None))

@@ -1,18 +1,24 @@
-"""M22 to M26: other architectures, and pretrained models. They read stored runs."""
+"""M22 to M26 and M30: other architectures, and pretrained models. They read stored runs."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twoheads.artifact.experiment import Source
+from twoheads.artifact.experiment import Source, grid
 from twoheads.artifact.ledger import Claim, Estimate, Facts, withdrawn
 from twoheads.artifact.statistics import Interval, mean, quantile
 from twoheads.artifact.store import Run
-from twoheads.markov.experiments import GPT2, KNOWN, PRETRAINED, SMOL
+from twoheads.markov.experiments import BENCHMARK, GPT2, KNOWN, PRETRAINED, SMOL
 
 NAMES = {GPT2: "GPT-2", SMOL: "SmolLM2"}
 TENTH = 14.4  # of GPT-2's 144 heads
 SELECTIVE = {GPT2: (5, 1), SMOL: (18, 6)}  # chosen in pilots
 BARS = {2: 0.6, 3: 0.65}  # by order: no head that looks a fixed distance back is more selective
+LEARNT, DIVERGED = 0.1, 10  # gap fractions
+# Pilots at order 3 had these geometric means, and deviations of the logarithm: 0.007 and 1.5 in
+# seven seeds of our two layers, and 0.018 and 1.1 in six of the Llama. Eight seeds then have a
+# power of 99% and 96%. The GRU's three pilots (0.015 to 0.036) and Mamba-2's two (0.013, 0.021)
+# are too few for a deviation, so we assume that theirs is under 0.8.
+CONTESTANTS = ["two layers", "GRU", "Llama", "Mamba-2"]
 
 
 def _runs(source: Source, **where: list[object]) -> list[Run]:
@@ -70,6 +76,11 @@ def _overconfident(facts: Facts) -> list[Estimate]:
             Estimate.of(f"{name}: tempered score over a uniform guess's", f["left"], 1, "below"),
         )
     ]
+
+
+def architectures(source: Source) -> Facts:
+    runs = source.runs(BENCHMARK, grid(model=CONTESTANTS, order=[3]))
+    return {run.model: geometric(np.minimum(run["gaps"], DIVERGED)) for run in runs}
 
 
 CLAIMS = [
@@ -146,5 +157,29 @@ CLAIMS = [
         "temperature removes {GPT-2[removed].value:.0%} and {SmolLM2[removed].value:.0%} of their "
         "excess.",
         conditions=_overconfident,
+    ),
+    Claim(
+        id="M30",
+        statement="On binary chains of order 3 and length 32, after 500 steps on soft targets, our "
+        "two layers, a GRU, a Llama and Mamba-2, each of about 8,000 parameters, typically close "
+        "over 90% of the gap.",
+        origin="ours",
+        reconstructed=False,
+        evidence="sampled",
+        reported="We chose the models, the budget, the targets and the bar after pilots. The claim "
+        "is about one shape of each architecture, and does not rank them. The Llama has a start "
+        "token. The benchmark's other rows are not judged.",
+        criterion="Each model gets the best of six settings of optimiser and rate on a separate "
+        "seed. Over eight further seeds, the geometric mean of its gap fraction is below 0.1. A "
+        "run that diverges, or scores over 10, counts as 10.",
+        figure="markov-rivals",
+        measure=architectures,
+        measured="The gap fraction's geometric mean is {two layers.value:.2g} for our two layers, "
+        "{GRU.value:.2g} for the GRU, {Llama.value:.2g} for the Llama and {Mamba-2.value:.2g} for "
+        "Mamba-2.",
+        conditions=lambda f: [
+            Estimate.of(f"Geometric mean gap fraction, {name}", f[name], LEARNT, "below")
+            for name in CONTESTANTS
+        ],
     ),
 ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from twoheads.artifact.experiment import AS_PUBLISHED, Change, Column, Experiment, Source, grid
 from twoheads.errors import check_int, check_name
+from twoheads.markov.experiments.benchmarking import BENCHMARK
 from twoheads.markov.experiments.functions import (
     descend,
     gap_fraction,
@@ -23,6 +24,7 @@ from twoheads.markov.training.recipe import Recipe
 
 __all__ = [
     "ABLATION",
+    "BENCHMARK",
     "DESCENT",
     "FURTHER",
     "GPT2",
@@ -162,7 +164,7 @@ FURTHER = Experiment(
     columns=_TRAINED,
     check=recipe_of,
 )
-#: A GRU and a stock transformer, by the recipe's data and schedule.
+#: A GRU and a stock transformer by Adam alone. For a fair comparison, see :data:`BENCHMARK`.
 RIVALS = Experiment(
     name="markov-rivals",
     run=train_rival,

@@ -24,8 +24,14 @@ BYTE = re.compile("<0x[0-9A-F]{2}>")  # a fallback token, which text almost neve
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Quiet the library, keep it to the model's own files, and give its failures one line."""
+def library(name: str) -> Iterator[Any]:
+    """``transformers``: quiet, kept to this model's own files, and with one line for a failure."""
+    if not find_spec("transformers"):
+        raise InputError(
+            "This needs the transformers library. In a clone of twoheads, run: "
+            "pip install '.[pretrained]'"
+        )
+    import transformers
     from huggingface_hub import errors
     from huggingface_hub import logging as hub
     from transformers.utils import logging
@@ -42,7 +48,7 @@ def _loading(name: str) -> Iterator[None]:
             patch("transformers.utils.import_utils.is_kernels_available", lambda: False),
             patch("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True),
         ):
-            yield
+            yield transformers
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each file of a model has a parser with errors of its own
@@ -70,16 +76,9 @@ class LanguageModel:
     def __init__(self, model: str | os.PathLike[str], length: int, revision: str = "main") -> None:
         if not isinstance(model, str | os.PathLike):
             raise InputError(f"Give a model's name or folder, not a {type(model).__name__}.")
-        if not find_spec("transformers"):
-            raise InputError(
-                "This needs the transformers library. In a clone of twoheads, run: "
-                "pip install '.[pretrained]'"
-            )
-        import transformers
-
         self.name, folder = os.fspath(model), Path(model).expanduser()
         safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-        with _loading(self.name):
+        with library(self.name) as transformers:
             self.revision = None
             if not folder.exists():
                 folder = _fetch(self.name, revision, "*.json", "*.txt", "*.model")

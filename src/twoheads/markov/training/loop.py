@@ -1,7 +1,7 @@
 """Training from a random start. Several seeds run as one stack, each with its own generator."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -16,7 +16,7 @@ from twoheads.markov.model import Transformer
 from twoheads.markov.scoring import HELD_OUT, check_model, excesses, gaps_of, log_laws
 from twoheads.markov.task.chains import generator
 from twoheads.markov.task.counting import divergence, laplace
-from twoheads.markov.task.tasks import Task, check_members, law, sampled
+from twoheads.markov.task.tasks import RandomChains, Task, check_members, law, sampled
 from twoheads.markov.training.recipe import Recipe, initialise
 from twoheads.markov.training.rules import Rules, optimisers, sort_weights
 from twoheads.progress import progress_bar
@@ -221,9 +221,11 @@ def train(
     Every model's weights are sorted by one rule. Hidden matrices get the recipe's optimiser, and
     embeddings, the read-out and whatever is not a real matrix get Adam. An embedding is an
     ``nn.Embedding`` or has ``embed`` in its name, and a read-out has ``readout`` or ``lm_head``.
-    Failing that, they are the first and the last matrix with a side as long as the alphabet.
-    A name that ends in ``positions`` is a ``"table"``, which gets Adam at ten times the rate.
-    ``assign={"gru.*": "adam"}`` overrides this, and the result's ``rules`` say what was used.
+    Failing that, they are the first and the last matrix with a side as long as the alphabet, and
+    for the read-out one with a row for each symbol is preferred.
+    A weight or layer whose name ends in ``positions`` is a ``"table"``, which gets Adam at ten
+    times the rate. ``assign={"gru.*": "adam"}`` overrides all this, and the result's ``rules``
+    say what was used.
 
     >>> trained = train(Recipe(order=1, length=8, steps=5), seeds=2)
     >>> trained.model.predict([0, 1, 0]).shape
@@ -232,6 +234,8 @@ def train(
     if not isinstance(recipe, Recipe):
         raise InputError("Give a recipe first: train(Recipe(order=2), model=lambda: MyModel()).")
     check_int("checkpoints", checkpoints, 1)
+    if type(task) is RandomChains:  # the recipe can record this task in full
+        recipe, task = replace(recipe, **asdict(task)), None
     if task is not None:
         check_members(task)
         if recipe.curriculum:

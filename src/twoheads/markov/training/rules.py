@@ -22,11 +22,15 @@ def sort_weights(module: nn.Module, recipe: Recipe, assign: Rules | None = None)
     matrices = [name for name, p in named.items() if p.dim() == axes and p.is_floating_point()]
     looked_up = {id(m.weight) for m in module.modules() if isinstance(m, nn.Embedding)}
     by_symbol = [name for name in matrices if recipe.symbols in named[name].shape[-2:]]
+    outputs = [name for name in by_symbol if named[name].shape[-2] == recipe.symbols]
     embeddings = [name for name in matrices if "embed" in name or id(named[name]) in looked_up]
     readouts = [name for name in matrices if "readout" in name or "lm_head" in name]
-    hidden = {*matrices} - {*(embeddings or by_symbol[:1]), *(readouts or by_symbol[-1:])}
+    hidden = {*matrices} - {
+        *(embeddings or by_symbol[:1]),
+        *(readouts or (outputs or by_symbol)[-1:]),
+    }
     rules = {name: recipe.optimiser if name in hidden else "adam" for name in named}
-    rules |= {name: "table" for name in named if name.endswith("positions")}
+    rules |= {x: "table" for x in named if x.removesuffix(".weight").endswith("positions")}
     for pattern, rule in (assign or {}).items():
         check_name("rule", rule, RATES)
         chosen = [name for name in named if fnmatchcase(name, pattern)]
