@@ -80,9 +80,9 @@ def _build(plain: Plain, tensors: Tensors) -> Any:
         return _build_model(plain, tensors)
     seeds, model = tuple(plain["seeds"]), _build_model(plain["model"], _under("model.", tensors))
     if plain["kind"] == "markov.Trained":
-        curves = (tensors[name].numpy() for name in ("steps", "excess", "baselines"))
+        curves = {name: tensors[name].numpy() for name in ("steps", "excess", "baselines")}
         recipe = markov.Recipe(**plain["recipe"])
-        return markov.Trained(recipe, seeds, model, *curves, **plain.get("used", {}))
+        return markov.Trained(recipe, seeds, model, **(curves | plain.get("used", {})))
     best = _build_model(plain["model"], _under("best_model.", tensors))
     scores = (tensors[name] for name in ("final", "best", "history"))
     return selection.Training(seeds, model, best, *scores)

@@ -30,7 +30,7 @@ def _random(width: int, reach: int, start: bool, rng: np.random.Generator) -> Tr
     layers = (Layer(positions="keys"), Layer())
     model = Transformer(Architecture(2, 32, width, layers, standard=False, start=start))
     for p in model.parameters():
-        p += torch.from_numpy(rng.normal(0, width**-0.5, p.shape))
+        p.add_(torch.from_numpy(rng.normal(0, width**-0.5, p.shape)))
     head = model.blocks[0].heads[0]
     model.embedding[0], head.query[0] = 1, torch.eye(width)[0]  # a constant, to carry the mask
     head.key_positions[reach + 1 :, 0] = EXCLUDED
@@ -40,13 +40,15 @@ def _random(width: int, reach: int, start: bool, rng: np.random.Generator) -> Tr
 def witnessed(source: Source, tried: Callable[..., Transformer] = lambda model, k: model) -> Facts:
     """On each random model's witness: the changed position's score, less that of the kept match."""
     rng, rows = np.random.default_rng(source.offset), []
-    for number, (k, *size) in enumerate(product((2, 3), (4, 16, 64), (3, 8), (False, True))):
-        model = _random(*size, rng)
+    cases = product((2, 3), (4, 16, 64), (3, 8), (False, True))
+    for number, (k, width, reach, start) in enumerate(cases):
+        model = _random(width, reach, start, rng)
         tokens = witness(model, k)
         changed = np.flatnonzero(tokens[1] != tokens[2])[-1] + 1
         weights = tried(model, k).trace(tokens).attention[1][:, 0, -1]
         scores = np.log(weights[:, changed] / weights[:, -changed])
-        rows.append((number, k, *size, lead(tried(model, k), tokens, k).min(), *scores))
+        least = lead(tried(model, k), tokens, k).min()
+        rows.append((number, k, width, reach, start, least, *scores))
     columns = ["model", "order", "width", "reach", "start", "least_lead"]
     return {"cases": pd.DataFrame(rows, columns=[*columns, "after_01", "after_00", "after_11"])}
 
@@ -68,7 +70,7 @@ def scored(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, floa
     """
     trace, matches = model.trace(tokens), match_map(tokens, order)
     best, lower = (laplace(tokens, k) for k in (order, order - 1))
-    attention, matched = trace.attention[1][:, 0], matches.any(-1)
+    attention, matched = trace.attention[1][:, 0], np.asarray(matches.any(-1))
     mixed = np.any([np.roll(tokens, lag, -1) != tokens for lag in range(order)], axis=0)
 
     def mass(weights: np.ndarray, where: np.ndarray = matched) -> float:

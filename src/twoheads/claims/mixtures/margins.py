@@ -42,7 +42,7 @@ def _soon(f: Facts) -> ByCount:
 def _rises(f: Facts) -> Iterator[Estimate]:
     yield from usually("that rise throughout", _soon(f))
     for count, by in f["waits"].items():
-        fit, runs = power_law(by), sum(np.count_nonzero(each) for each in by.values())
+        fit, runs = power_law(by), sum(int(np.count_nonzero(each)) for each in by.values())
         name = f"Exponent of the delay at K = {count}"
         yield Estimate(name, fit.exponent, fit.low, fit.high, runs, -0.25, "below")
 

@@ -33,7 +33,7 @@ def width_suffices(source: Source) -> Facts:
     return {
         "passed": {count: np.all([each[count] for each in passed], axis=0) for count in passed[0]},
         "repeated": int(pooled(runs, "stalled").sum()),
-        "kept": np.array(won).all(axis=0)[won[0]],
+        "kept": np.array(won)[:, won[0]].all(axis=0),
     }
 
 

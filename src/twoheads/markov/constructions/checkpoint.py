@@ -33,7 +33,8 @@ def _weights(order: int, size: int) -> dict[str, np.ndarray]:
     read = np.eye(width)
     token, (start, v, flag, large), output, logits = np.split(read, [size, size + 4, 2 * size + 4])
     one, rms = token.sum(0), math.sqrt(width)  # a norm gives this length, not length 1
-    shapes = {"self_attn.o_proj.weight": (width, HEAD), "mlp.down_proj.weight": (width, hidden)}
+    shapes: dict[str, tuple[int, ...]] = {"self_attn.o_proj.weight": (width, HEAD)}
+    shapes["mlp.down_proj.weight"] = (width, hidden)
     shapes |= {f"mlp.{name}_proj.weight": (hidden, width) for name in ("gate", "up")}
     for name in "qkv":
         shapes |= {

@@ -43,7 +43,7 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     recipe = trained.recipe
     tokens = held_out(recipe, trained.seeds[0], count)
     matches = match_map(tokens, recipe.order)
-    matched = matches.any(-1)
+    matched = np.asarray(matches.any(-1))
     even = np.tri(recipe.length) / np.arange(1, recipe.length + 1)[:, None]
 
     def among_full_windows(maps: np.ndarray) -> float:
