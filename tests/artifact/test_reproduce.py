@@ -157,7 +157,7 @@ def test_what_downloads_runs_only_when_it_is_named(run, book, tmp_path, naming):
     book([TOY, heavy], toy.claim(heavy))
     for names in ([], ["selection"]):
         done = run(*names)
-        assert done.code == 0 and "download models: selection-other" in done.err
+        assert done.code == 0 and "need transformers: selection-other" in done.err
     assert ("other", 0) not in stored(tmp_path / "new")
     assert "Left out" not in run(*naming).err and ("other", 0) in stored(tmp_path / "new")
 

@@ -88,6 +88,15 @@ def test_a_task_is_learnt_and_its_run_says_which_it_was(tmp_path):
     again = twoheads.load(tmp_path / "run")
     assert (again.task, again.rules, again.recipe.symbols) == ("Cycle", run.rules, 3)
     assert "Cycle" in repr(again) and "no weaker baseline" in repr(again)
+    with pytest.raises(InputError, match="the run was on Cycle"):
+        markov.circuit(again)
+
+
+def test_noise_is_added_to_chains_of_the_runs_own_prior():
+    recipe = Recipe(1, alpha=0.01)
+    run = markov.Trained(recipe, (0,), [lambda x: np.log(recipe.task().predict(x))], *[None] * 3)
+    found = markov.noise_losses(run, [0.0], count=64)
+    assert found["model"] == pytest.approx(found["laplace"]) and found["model"] < 0.15
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,8 @@ class Experiment:
     ``miniatures`` are tiny float64 runs. Their outputs are stored with each run, which is stale
     once they come out differently by more than the relative ``tolerance``. ``changes`` only ever
     grows at its end. Runs are read as ``kind``, which may add properties to ``Run``.
-    One that ``downloads`` is recomputed only when it is named, and its miniatures download nothing.
+    One that ``downloads``, or otherwise needs transformers, is recomputed only when it is named.
+    Its miniatures do neither.
     A sweep reports the ``columns``. ``check`` refuses what no one parameter's range can.
     """
 

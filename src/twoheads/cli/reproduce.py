@@ -84,7 +84,7 @@ def command(
 
 def _announce(rerun: "Rerun", device: str = "cpu") -> None:
     if names := ", ".join(rerun.left_out()):
-        notice(f"Left out, since they download models: {names}. Name them to run them.")
+        notice(f"Left out, since they need transformers: {names}. Name them to run them.")
     if device != "cpu" and not any(job.experiment.trains for job in rerun.jobs().values()):
         notice(f"These experiments run on the CPU alone, so {device} is not used.")
 

@@ -110,6 +110,6 @@ def carried_by_seed(trained: Trained, count: int = 64) -> dict[str, np.ndarray]:
     recipe, found = trained.recipe, []
     for model, seed in zip(trained.model, trained.seeds, strict=True):
         task = {"order": recipe.order, "symbols": recipe.symbols, "seed": seed}
-        tokens = sample_chains(count, recipe.length, **task).tokens
+        tokens = sample_chains(count, recipe.length, alpha=recipe.alpha, **task).tokens
         found.append(carried(model, tokens, recipe.order, seed))
     return {name: np.array([each[name] for each in found]) for name in found[0]}

@@ -1,6 +1,7 @@
 """What trained models attend to, and how they bear noise."""
 
 import numpy as np
+from scipy.special import entr
 
 from twoheads.errors import InputError
 from twoheads.foreign import Model, check_ours
@@ -16,6 +17,8 @@ LAGS = 9
 def _check_trained(trained: object) -> None:
     if not isinstance(trained, Trained):
         raise InputError(f"Give what markov.train returned, not a {type(trained).__name__}.")
+    if trained.task:
+        raise InputError(f"This measures the book's chains, and the run was on {trained.task}.")
 
 
 def lag_profile(attention: np.ndarray, lags: int = LAGS) -> np.ndarray:
@@ -78,21 +81,23 @@ def noise_losses(
 ) -> dict[str, np.ndarray]:
     """Cross-entropy against the clean chain's next symbol, when the input is corrupted.
 
-    ``"model"`` is ``[rate, seed]``, and so is ``"laplace"``, the add-one predictor on the same
+    ``"model"`` is ``[rate, seed]``, and so is ``"laplace"``, the add-α predictor on the same
     input. Each seed draws sequences of its own, so ``shared`` can only be false.
     """
     _check_trained(trained)
     if shared:
         raise InputError("Each seed draws sequences of its own; leave shared out.")
     order, symbols, length = trained.recipe.order, trained.recipe.symbols, trained.recipe.length
+    alpha = trained.recipe.alpha
 
     def losses(model: Model, seed: int) -> np.ndarray:
         rng = generator(seed, "noise")
-        clean = sample_chains(count, length, order=order, symbols=symbols, seed=rng)
-        entropy = -(clean.truth * np.log(clean.truth)).sum(-1).mean()
+        clean = sample_chains(count, length, order=order, symbols=symbols, seed=rng, alpha=alpha)
+        entropy = entr(clean.truth).sum(-1).mean()
         inputs = np.stack([corrupt(clean.tokens, rate, symbols, seed) for rate in rates])
         laws = np.exp([log_laws(model, tokens, symbols) for tokens in inputs])
-        return entropy + divergence(clean.truth, np.stack([laws, laplace(inputs, order, symbols)]))
+        counted = laplace(inputs, order, symbols, alpha)
+        return entropy + divergence(clean.truth, np.stack([laws, counted]))
 
     model, counting = np.stack(list(map(losses, trained.model, trained.seeds)), axis=-1)
     return {"model": model, "laplace": counting}
