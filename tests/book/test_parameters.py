@@ -56,7 +56,7 @@ def test_each_number_has_a_range_that_holds_its_default(name):
     figure = FIGURES[name]
     assert set(cells.small(figure)) <= set(figure.parameters)
     for each in figure.parameters.values():
-        assert math.isfinite(each.high) or each.kinds[0] in (str, bool)
+        assert math.isfinite(each.high) or each.choices or each.kinds[0] in (str, bool)
         assert each.checked(each.default) == each.default
 
 
