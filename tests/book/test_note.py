@@ -55,12 +55,12 @@ def test_text_stays_text_in_latex_and_what_cannot_be_printed_is_named():
 
 
 @pytest.mark.parametrize("page", ["chapters/index.md", "README.md"])
-@pytest.mark.parametrize("heading", ["Confirmed", "Not confirmed", "New"])
+@pytest.mark.parametrize("heading", ["Confirmed", "Not fully confirmed", "New"])
 def test_a_summary_links_only_to_claims_with_that_verdict(page, heading):
     text = (paths.ROOT / page).read_text(encoding="utf-8")
     item = re.search(rf"- \*\*{heading}\.\*\*.*(\n  .*)*", text)[0]
     names = re.findall(r"#claim-(\w+)", item)
     assert names
     for entry in (published(name.upper()) for name in names):
-        assert (entry["verdict"] == "supported") == (heading != "Not confirmed")
+        assert (entry["verdict"] == "supported") == (heading != "Not fully confirmed")
         assert (entry["origin"] == "ours") == (heading == "New")

@@ -8,7 +8,7 @@ import pytest
 
 from twoheads.errors import InputError
 from twoheads.markov import Recipe, construct, laplace, patch, sample_chains, train
-from twoheads.markov.experiments import FURTHER, HIGHER, REDUCED, TRAINING, stored, trained
+from twoheads.markov.experiments import FURTHER, HIGHER, REDUCED, TRAINING, sample, stored, trained
 from twoheads.markov.mechanism import carried, patched_gaps, preference
 from twoheads.markov.scoring import evaluate
 from twoheads.markov.task.counting import divergence
@@ -94,9 +94,9 @@ def test_the_decay_changes_training():
     assert abs(early - late)[0, -1] > 1e-5
 
 
-def test_stored_has_every_seed_of_the_plain_recipe():
+def test_the_claims_samples_have_every_seed_of_the_plain_recipe():
     plain = [job for job in TRAINING.jobs if set(job) <= {"order", "length", "seed", "seeds"}]
-    seeds = [(k, seed) for k in (1, 2, 3, 4) for run in stored(k) for seed in run.seeds]
+    seeds = [(k, seed) for k in (1, 2, 3, 4) for run in sample(f"order {k}") for seed in run.seeds]
     assert len(set(seeds)) == len(seeds) == sum(job.get("seeds", 5) for job in plain)
 
 

@@ -105,8 +105,8 @@ def test_no_hook_outlives_a_patch_even_one_that_fails():
     model = random_model()
     before = model.predict(TOKENS)
     patch(model, TOKENS, by=OTHERS, sham=0)
-    with pytest.raises(InputError, match="at most 6"):
-        patch(model, np.tile(TOKENS, 2))
+    with pytest.raises(InputError, match="at most 4,096"):
+        patch(model, np.tile(TOKENS, 700))
     np.testing.assert_array_equal(model.predict(TOKENS), before)
 
 

@@ -140,8 +140,8 @@ CLAIMS = [
     ),
     Claim(
         id="M26",
-        statement="The gap fractions of GPT-2 and SmolLM2 depend on the tokens that stand for the "
-        "symbols, and are mostly overconfidence.",
+        statement="On binary chains of order 1, GPT-2 and SmolLM2 score worse with arbitrary "
+        "tokens as symbols than with letters or digits. Most of their excess is overconfidence.",
         origin="ours",
         reconstructed=False,
         evidence="sampled",
@@ -166,9 +166,9 @@ CLAIMS = [
         origin="ours",
         reconstructed=False,
         evidence="sampled",
-        reported="We chose the models, the budget, the targets and the bar after pilots. The claim "
-        "is about one shape of each architecture, and does not rank them. The Llama has a start "
-        "token. The benchmark's other rows are not judged.",
+        reported="We chose the models, the budget, the targets, the geometric mean and the bar "
+        "after pilots. The claim is about one shape of each architecture, and does not rank them. "
+        "The Llama has a start token. The benchmark's other rows are not judged.",
         criterion="Each model gets the best of six settings of optimiser and rate on a separate "
         "seed. Over eight further seeds, the geometric mean of its gap fraction is below 0.1. A "
         "run that diverges, or scores over 10, counts as 10.",

@@ -224,7 +224,7 @@ CLAIMS = [
         statement=(
             "In 1,500 steps on two symbols, with plain attention and no MLP, our median run finds "
             "an induction head of order 2 with two first heads. With one and no norm it does not. "
-            "At order 3 a second head helps, but without norms it is not enough."
+            "At order 3 two beat one, but with no norm they find none."
         ),
         origin="ours",
         reconstructed=False,
