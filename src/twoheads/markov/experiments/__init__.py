@@ -164,7 +164,7 @@ FURTHER = Experiment(
     columns=_TRAINED,
     check=recipe_of,
 )
-#: A GRU and a stock transformer by Adam alone. For a fair comparison, see :data:`BENCHMARK`.
+#: A GRU and a stock transformer by Adam alone. For a fair comparison, see ``markov.benchmark``.
 RIVALS = Experiment(
     name="markov-rivals",
     run=train_rival,
