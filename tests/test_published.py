@@ -13,12 +13,13 @@ import yaml
 
 import twoheads
 from twoheads.artifact import experiment, ledger, paths, reproduce
-from twoheads.artifact.display import box
+from twoheads.artifact.display import box, formal
 from twoheads.book import build, notebooks, prose
 from twoheads.book.figures import figures
 
 NOTEBOOKS = sorted(p for p in paths.CHAPTERS.rglob("*.ipynb") if ".ipynb_" not in str(p.parent))
 FIGURES = figures()
+FORMAL = {*map(formal, json.loads((paths.DATA / "proofs.json").read_bytes())["theorems"])}
 
 
 def source(path, kind):
@@ -61,6 +62,8 @@ def test_the_numbers_in_the_prose_are_those_that_the_cells_quote(sources):
 def dead_links(path, text):
     for target, _, label in re.findall(r"\]\((?!https?:)([^)#]*)(#([^)]*))?\)", text):
         file = path.parent / target if target else path
+        if file.name == "checked.md" and label in FORMAL:  # the site adds these to the page
+            continue
         anchor = rf'id=\\"{label}\\"|@\w+\{{{label},'
         if not file.is_file() or (
             label and not re.search(anchor, file.read_text(encoding="utf-8"))
