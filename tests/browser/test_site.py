@@ -97,7 +97,7 @@ def test_the_front_page_leads_to_each_part_from_its_first_screen(visit):
 def test_the_note_offers_its_pdf_and_keeps_its_references_on_the_page(visit, site):
     page = visit("chapters/note.html")
     assert page.locator("a[href$='.pdf']").count() == len(list(site.glob("*.pdf")))
-    links = page.locator(".proof-text a.reference").evaluate_all("all => all.map(a => a.href)")
+    links = page.locator(".proof-text a[href*='#']").evaluate_all("all => all.map(a => a.href)")
     assert links and all(link.startswith(f"{page.url}#note-") for link in links)
 
 
