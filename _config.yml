@@ -74,6 +74,8 @@ sphinx:
       preamble: |
         \setcounter{tocdepth}{0}
         \tracinglostchars=3 % a character that the font lacks is an error, and not a gap
+        \usepackage{newunicodechar} % the typewriter font lacks these, which Theorems.v uses
+        \newunicodechar{⟨}{\ensuremath{\langle}}\newunicodechar{⟩}{\ensuremath{\rangle}}
         \usepackage{etoolbox}\robustify\hyperlink % or a caption cannot cite
         \fancypagestyle{normal}{
           \fancyhf{}
