@@ -115,3 +115,8 @@ window.addEventListener("load", async () => {
   document.dispatchEvent(new Event("laid-out"));
   document.documentElement.dataset.ready = "true";
 });
+
+// A folded cell is named by the words that it shows, and not by the theme's "Toggle hidden content".
+for (const summary of document.querySelectorAll("details.hide > summary")) {
+  summary.removeAttribute("aria-label");
+}

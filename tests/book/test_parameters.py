@@ -21,7 +21,7 @@ def neighbours(parameter, value):
         return [[*value[:-1], other] for other in neighbours(parameter, value[-1])]
     if isinstance(value, bool):
         return [not value]
-    if isinstance(value, str):
+    if parameter.choices or isinstance(value, str):
         return [c for c in parameter.choices if c != value] or [value[::-1] + value[0]]
     low, high = parameter.low, parameter.high
     near = [value + 1, value - 1, 3 * value] if int in parameter.kinds else [value / 2, 2 * value]

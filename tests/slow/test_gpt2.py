@@ -14,7 +14,7 @@ from twoheads.markov.experiments import GPT2, PRETRAINED
 @pytest.mark.release
 def test_the_command_repeats_a_stored_run_within_2_gb():
     (run,) = (run for run in PRETRAINED.many() if run.model == GPT2 and run.symbols > 2)
-    options = {key: run.parameters[key] for key in ("revision", "order", "symbols", "pool")}
+    options = {key: run.parameters[key] for key in ("revision", "order", "symbols", "pool", "seed")}
     options |= {"sequences": run.sequences, "alphabets": len(run["alphabets"])}
     flags = [f"--{key}={value}" for key, value in options.items()]
     command = [sys.executable, "-m", "twoheads", "probe", GPT2, "--json", *flags]
