@@ -82,8 +82,9 @@ def playground(playground_pages, site):
         if not page.url.startswith(address):
             page.goto(address)
         page.wait_for_selector("html[data-ready]", state="attached")
-        page.evaluate("address => history.replaceState(null, '', address)", address)
-        page.dispatch_event("body", "popstate")
+        # In one call, or the last test's pending save could put its state back in between.
+        reset = "to => (history.replaceState(null, '', to), dispatchEvent(new Event('popstate')))"
+        page.evaluate(reset, address)
         return page
 
     yield open_page
@@ -103,7 +104,8 @@ def visit(request, browser, site, server):
     inside = (f"{base}/", "data:")
     page.on("request", lambda r: r.url.startswith(inside) or problems.append(f"outside: {r.url}"))
     page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
-    page.on("requestfailed", lambda failed: problems.append(f"failed: {failed.url}"))
+    left = "net::ERR_ABORTED"  # a test has moved on from a page that was still loading
+    page.on("requestfailed", lambda r: r.failure == left or problems.append(f"failed: {r.url}"))
     page.on("response", lambda r: r.status < 400 or problems.append(f"{r.status}: {r.url}"))
 
     def go(name, width=None):
