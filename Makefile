@@ -34,8 +34,9 @@ test-site: book
 test-release: pdf
 	$(PYTEST) --dist worksteal -m release tests
 
-# The first needs transformers. The rest take minutes, mostly in the book's own computations.
-LOCKED_ONLY := markov/test_probe.py claims notebooks book/test_cache.py book/test_note.py
+# The first four need transformers. The rest take minutes, mostly in the book's own computations.
+LOCKED_ONLY := markov/test_probe.py markov/test_export.py markov/test_benchmark.py book/test_api.py \
+	claims notebooks book/test_cache.py book/test_note.py
 
 test-minimum: .venv/ready
 	$(BIN)/python .ci/minimum.py .venv/minimum
