@@ -2,6 +2,7 @@ import getpass
 import json
 import pickle
 import socket
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,10 +13,10 @@ from twoheads.artifact.reproduce import fill
 from twoheads.artifact.store import (
     DamagedResult,
     MissingResult,
-    Run,
     StaleResult,
     Store,
     UnknownFormat,
+    save_run,
 )
 from twoheads.errors import InputError, RunError
 
@@ -24,7 +25,7 @@ from twoheads.errors import InputError, RunError
 def published(tmp_path, monkeypatch):
     monkeypatch.setitem(vars(experiment.PUBLISHED), "folder", tmp_path / "published")
     fill(toy.jobs(), experiment.PUBLISHED)
-    return experiment.PUBLISHED.path("selection-toy", toy.jobs()[1].parameters)
+    return toy.experiment().path(experiment.PUBLISHED, toy.jobs()[1].parameters)
 
 
 def test_a_run_comes_back_whole_with_its_record(published):
@@ -38,9 +39,9 @@ def test_a_run_comes_back_whole_with_its_record(published):
 
 
 def test_equal_parameters_share_a_key():
-    store = Store(paths.ROOT, by_maker=False)
-    assert store.path("a", {"x": 1, "y": (2.0,)}) == store.path("a", {"y": [2], "x": 1.0})
-    assert store.path("a", {"x": 1}) != store.path("a", {"x": 1.5})
+    path = partial(toy.experiment().path, Store(paths.ROOT, by_maker=False))
+    assert path({"x": 1, "y": (2.0,)}) == path({"y": [2], "x": 1.0})
+    assert path({"x": 1}) != path({"x": 1.5})
 
 
 @pytest.mark.parametrize("scale", [1.0001, -1])
@@ -79,9 +80,7 @@ def test_a_run_is_read_by_key_or_attribute_and_survives_a_worker(published):
 
 def test_python_objects_are_never_stored(tmp_path):
     with pytest.raises(RunError, match="'values' holds Python objects"):
-        Store(tmp_path).save(
-            tmp_path / "toy/a.json", Run({}, {"values": np.array([{}])}, {"probe": [0.0]})
-        )
+        save_run(tmp_path / "a.json", {"values": np.array([{}])}, {"probe": [0.0]})
     assert list(tmp_path.rglob("*.npz")) == []
 
 

@@ -7,7 +7,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,10 @@ from twoheads.artifact.store import (
     Run,
     StaleResult,
     Store,
+    checksum,
+    load_run,
     machine,
+    save_run,
     versions,
 )
 from twoheads.errors import RunError, check_name
@@ -162,10 +165,6 @@ class Experiment:
         """Complete parameters as the oldest code that could run them would have stored them."""
         return {k: v for k, v in parameters.items() if (k, v) not in self._added.items()}
 
-    def from_key(self, key: Parameters) -> Parameters:
-        """The inverse of :meth:`key`."""
-        return self.complete(self._added | key)
-
     @cached_property
     def _added(self) -> Parameters:
         return _plain({k: v for change in self.changes for k, v in change.added.items()})
@@ -187,12 +186,20 @@ class Experiment:
         more = ["transformers"] if self.downloads else []
         return {"source": provenance.digest(apart), "versions": versions(*more)}
 
-    def maker(self, store: Store) -> list[Any]:
-        """What a stored run must share with a new one, to be taken in its place."""
-        return [self.code, store.device.partition(":")[0] if self.trains else "cpu"]
+    def _ending(self, store: Store) -> str:
+        """What a stored run's name must share with a new one's, to be taken in its place."""
+        device = store.device.partition(":")[0] if self.trains else "cpu"
+        return f"-{checksum([self.code, device])}.json" if store.by_maker else ".json"
 
     def path(self, store: Store, parameters: Parameters) -> Path:
-        return store.path(self.name, self.key(parameters), self.maker(store))
+        """The record's path. The arrays lie beside it."""
+        return store.folder / self.name / (checksum(self.key(parameters)) + self._ending(store))
+
+    def stored(self, store: Store) -> Iterator[Parameters]:
+        """The complete parameters of each of this code's runs that has a readable record."""
+        for path in sorted((store.folder / self.name).glob(f"*{self._ending(store)}")):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                yield self.complete(self._added | json.loads(path.read_bytes())["parameters"])
 
     @cached_property
     def behaviour(self) -> list[float]:
@@ -216,25 +223,24 @@ class Experiment:
         return f"{self.name}({', '.join(given)})"
 
     def save(self, store: Store, run: Run) -> None:
-        record = {"probe": self.behaviour, **self.code, **run.record}
+        what = {"experiment": self.name, "parameters": self.key(run.parameters)}
+        record = {**what, "probe": self.behaviour, **self.code, **run.record}
         record["versions"] = self.code["versions"] | record["versions"]  # a worker's own builds
-        store.save(
-            self.path(store, run.parameters), Run(self.key(run.parameters), run.arrays, record)
-        )
+        save_run(self.path(store, run.parameters), run.arrays, record)
 
     def load(self, store: Store, parameters: Parameters) -> Run:
         """A stored run, once the miniatures come out as they did when it was made."""
         try:
-            run = store.load(self.path(store, parameters))
-        except MissingResult:
+            arrays, record = load_run(self.path(store, parameters))
+        except (FileNotFoundError, NotADirectoryError):
             raise MissingResult(f"There is no stored run {self.label(parameters)}.") from None
-        then = run.record["probe"]
+        then = record["probe"]
         now = self.behaviour[: len(then)]
         if len(then) != len(now) or not np.allclose(then, now, rtol=self.tolerance, atol=1e-9):
             raise StaleResult(
                 f"The stored run {self.label(parameters)} is stale: the code behaves differently."
             )
-        return self.kind(parameters, run.arrays, run.record)
+        return self.kind(parameters, arrays, record)
 
     def get(self, **parameters: Any) -> Run:
         """One run: the published one if there is one, or else the reader's own."""

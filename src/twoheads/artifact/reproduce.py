@@ -13,7 +13,7 @@ from twoheads.artifact._runs.reports import FAILED, NOT_RERUN, Row
 from twoheads.artifact._workers.calls import Failure
 from twoheads.artifact._workers.pool import compute
 from twoheads.artifact.experiment import PUBLISHED, Experiment, Job, Source, experiments, run_jobs
-from twoheads.artifact.store import MissingResult, Parameters, Run, Store
+from twoheads.artifact.store import MissingResult, Parameters, Run, Store, save_record
 from twoheads.errors import InputError, RunError, check_name
 from twoheads.progress import progress_bar, warn
 
@@ -84,7 +84,7 @@ def tidy(each: Experiment) -> None:
         with suppress(RunError):  # it could not be computed, which has been said
             record = each.load(PUBLISHED, job.parameters).record
             if newer := each.behaviour[len(record["probe"]) :]:
-                PUBLISHED.save_record(path, record | {"probe": record["probe"] + newer})
+                save_record(path, record | {"probe": record["probe"] + newer})
 
 
 @dataclass(frozen=True)

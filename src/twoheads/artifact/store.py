@@ -97,7 +97,7 @@ def canonical(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _checksum(value: Any) -> str:
+def checksum(value: Any) -> str:
     return hashlib.sha256(json.dumps(canonical(value), sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -122,19 +122,6 @@ class Store:
     by_maker: bool = True
     device: str = "cpu"  # on which new runs train
 
-    def _ending(self, maker: Any) -> str:
-        return f"-{_checksum(maker)}.json" if self.by_maker else ".json"
-
-    def path(self, experiment: str, key: Parameters, maker: Any = None) -> Path:
-        """The record's path. The arrays lie beside it."""
-        return self.folder / experiment / (_checksum(key) + self._ending(maker))
-
-    def keys(self, experiment: str, maker: Any) -> Iterator[Parameters]:
-        """The parameters of each of this maker's runs that has a readable record."""
-        for path in sorted((self.folder / experiment).glob(f"*{self._ending(maker)}")):
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                yield dict(json.loads(path.read_bytes())["parameters"])
-
     def check_writable(self, experiment: str) -> None:
         """Before the work, which would otherwise be lost."""
         try:
@@ -144,40 +131,40 @@ class Store:
         except OSError as error:
             raise InputError(f"Cannot keep runs in {self.folder}: {error.strerror}.") from error
 
-    def save(self, path: Path, run: Run) -> None:
-        """Write the arrays, then the record: a run counts as finished once it has a record."""
-        buffer = io.BytesIO()
-        # Not allow_pickle=False, which numpy before 2.2 takes for one more array.
-        for name, array in run.arrays.items():
-            if np.asarray(array).dtype.hasobject:
-                raise RunError(f"{name!r} holds Python objects, and a stored run is never pickled.")
-        np.savez_compressed(buffer, **run.arrays)  # type: ignore[arg-type]
-        record = {"format": FORMAT, "experiment": path.parent.name, "parameters": run.parameters}
-        record |= {**run.record, "sha256": hashlib.sha256(buffer.getvalue()).hexdigest()}
-        _write(path.with_suffix(".npz"), buffer.getvalue())
-        self.save_record(path, record)
 
-    def save_record(self, path: Path, record: dict[str, Any]) -> None:
-        _write(path, (json.dumps(record, indent=1) + "\n").encode())
+def save_run(path: Path, arrays: Arrays, record: dict[str, Any]) -> None:
+    """Write the arrays, then the record: a run counts as finished once it has a record."""
+    buffer = io.BytesIO()
+    # Not allow_pickle=False, which numpy before 2.2 takes for one more array.
+    for name, array in arrays.items():
+        if array.dtype.hasobject:
+            raise RunError(f"{name!r} holds Python objects, and a stored run is never pickled.")
+    np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
+    sha256 = hashlib.sha256(buffer.getvalue()).hexdigest()
+    _write(path.with_suffix(".npz"), buffer.getvalue())
+    save_record(path, {"format": FORMAT, **record, "sha256": sha256})
 
-    def load(self, path: Path) -> Run:
-        try:
-            record = json.loads(path.read_bytes())
-            if record["format"] != FORMAT:
-                raise UnknownFormat(
-                    f"{path} has format {record['format']!r}, and this twoheads reads format "
-                    f"{FORMAT}. Upgrade twoheads, or use another folder."
-                )
-            checksum, then = record["sha256"], np.array(record["probe"], dtype=float)
-            if then.ndim != 1 or not then.size or np.isnan(then).any():
-                raise ValueError
-        except (FileNotFoundError, NotADirectoryError):
-            raise MissingResult(f"There is no {path}.") from None
-        except (ValueError, KeyError, TypeError) as error:
-            raise DamagedResult(f"{path} is damaged: it is not a whole record.") from error
-        arrays = path.with_suffix(".npz")
-        content = arrays.read_bytes() if arrays.exists() else b""
-        if hashlib.sha256(content).hexdigest() != checksum:
-            raise DamagedResult(f"{arrays} is damaged: it is missing, cut short or changed.")
-        with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            return Run(record.get("parameters", {}), dict(file), record | {"probe": then.tolist()})
+
+def save_record(path: Path, record: dict[str, Any]) -> None:
+    _write(path, (json.dumps(record, indent=1) + "\n").encode())
+
+
+def load_run(path: Path) -> tuple[Arrays, dict[str, Any]]:
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format"] != FORMAT:
+            raise UnknownFormat(
+                f"{path} has format {record['format']!r}, and this twoheads reads format "
+                f"{FORMAT}. Upgrade twoheads, or use another folder."
+            )
+        sha256, then = record["sha256"], np.array(record["probe"], dtype=float)
+        if then.ndim != 1 or not then.size or np.isnan(then).any():
+            raise ValueError
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedResult(f"{path} is damaged: it is not a whole record.") from error
+    arrays = path.with_suffix(".npz")
+    content = arrays.read_bytes() if arrays.exists() else b""
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise DamagedResult(f"{arrays} is damaged: it is missing, cut short or changed.")
+    with np.load(io.BytesIO(content), allow_pickle=False) as file:
+        return dict(file), record | {"probe": then.tolist()}

@@ -121,7 +121,7 @@ def _published(experiment: Experiment) -> list[Row]:
 def _stored(experiment: Experiment, store: Store, wanted: Iterable[tuple[str, int]]) -> Found:
     """The wanted rows that this very code has computed before."""
     found, lacking = Found(), set(wanted)
-    for job in map(experiment.from_key, store.keys(experiment.name, experiment.maker(store))):
+    for job in experiment.stored(store):
         setting = _identity(job)
         useful = any((setting, seed) in lacking for seed in seeds_of(job))
         if useful and (run := experiment.usable(store, job)) is not None:
