@@ -135,6 +135,6 @@ def _compare(
     write_output(out / "report.txt", reports.as_text(report) + "\n")
     notice(f"The report is in {out / 'report.txt'}, and as JSON beside it.")
     if publish:
-        added = ", ".join(reports.publish(report, published)) or "none"
+        added = ", ".join(reports.publish(report)) or "none"
         say(f"Rows published in {reports.UNSEEN.name}: {added}.")
     return not (failures or report["contradicted"] or report["unmeasured"])

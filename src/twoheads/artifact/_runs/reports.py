@@ -1,7 +1,7 @@
 """The report of ``twoheads reproduce``, and the published one on unseen seeds."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from twoheads.artifact import ledger, paths
@@ -96,10 +96,10 @@ def check_first_draw(claims: Iterable[ledger.Claim], offset: int) -> None:
             )
 
 
-def publish(report: Report, asked: Collection[str]) -> list[str]:
-    """Merge these claims into the published report, and return those that have both verdicts."""
+def publish(report: Report) -> list[str]:
+    """Merge its claims into the published report, and return those that have both verdicts."""
     whole = (row for row in report["claims"] if row["new"]["verdict"] != NOT_RERUN)
-    added = {row["id"]: row for row in whole if row["id"] in {*asked} - {*report["unmeasured"]}}
+    added = {row["id"]: row for row in whole if row["id"] not in report["unmeasured"]}
     if added:
         old = _unseen() or report | {"claims": [], "seconds": 0}
         rows = {row["id"]: row for row in old["claims"]} | added
