@@ -1,7 +1,9 @@
 """What every reader fills: vertices and arcs, kept within the limits, and notices for the user."""
 
+import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -50,14 +52,12 @@ class Arcs(NamedTuple):
 
 
 class Collector:
-    """A graph as it is read. It refuses the first vertex or arc past a limit."""
+    """A graph as it is read. Its arcs join ids, which get their labels when it is finished."""
 
     def __init__(self, progress: Callable[[float], None] = lambda amount: None) -> None:
         self.progress = progress  # takes a number of characters just read
-        self.vertices: dict[str, int] = {}
         self.declared: dict[str, str] = {}  # the labels of the nodes that a file lists, by id
-        self.arcs: dict[tuple[int, int], None] = {}  # a set that remembers its order
-        self.duplicates = self.loops = 0
+        self.arcs = Counter[tuple[str, str]]()
         self.notices: dict[str, str] = {}
         self.comments: list[tuple[int, str]] = []
 
@@ -70,27 +70,10 @@ class Collector:
         """Tell the user, once for each topic."""
         self.notices.setdefault(topic, text)
 
-    def vertex(self, label: str) -> int:
-        """The index of a vertex, which is added if it is new."""
-        if label not in self.vertices:
-            if len(self.vertices) == MAX_VERTICES:
-                raise InputError(_too_many(MAX_VERTICES, "vertices"))
-            if len(label) > MAX_LABEL:
-                raise InputError(
-                    f"The label {quoted(label)} has over {MAX_LABEL:,} characters; shorten it."
-                )
-            self.vertices[label] = len(self.vertices)
-        return self.vertices[label]
-
-    def arc(self, tail: str, head: str, times: int = 1) -> None:
-        """Add an arc, unless it is a loop or a duplicate."""
-        arc = self.vertex(tail), self.vertex(head)
-        if tail == head:
-            self.loops += times
-            return
-        self.duplicates += times - (arc not in self.arcs)
-        self.arcs[arc] = None
-        if len(self.arcs) > MAX_ARCS:
+    def arc(self, tail: str, head: str) -> None:
+        """Count an arc. Reading stops once there are surely too many."""
+        self.arcs[sys.intern(tail), sys.intern(head)] += 1  # one copy of a label serves every arc
+        if len(self.arcs) > MAX_ARCS + MAX_VERTICES + 1:  # with every loop, and a header
             raise InputError(_too_many(MAX_ARCS, "arcs"))
 
     def declare(self, key: str, label: str) -> None:
@@ -101,38 +84,50 @@ class Collector:
             raise InputError(_too_many(MAX_VERTICES, "vertices"))
         self.declared[key] = label
 
-    def rename(self, names: Mapping[str, str]) -> None:
-        """Put the declared nodes, in their order and by their names, in place of the ids."""
-        ids = list(self.vertices)
-        if (unknown := next((i for i in ids if i not in names), None)) is not None:
+    def undeclared(self) -> list[str]:
+        """The ends of arcs that no list of nodes has, in their order."""
+        ends = dict.fromkeys(end for arc in self.arcs for end in arc)
+        return [end for end in ends if end not in self.declared]
+
+    def check_declared(self) -> None:
+        """Refuse an edge to a node that the file does not list."""
+        if unknown := self.undeclared():
             raise InputError(
-                f"An edge names the node {quoted(unknown)}, which the file does not declare; "
+                f"An edge names the node {quoted(unknown[0])}, which the file does not declare; "
                 "add the node, or correct the edge."
             )
-        if len(set(names.values())) < len(names):
-            self.notice("names", "Some nodes share a label, so vertices are named by their ids.")
-            names = {key: key for key in names}
-        self.vertices = {}
-        index = {key: self.vertex(name) for key, name in names.items()}
-        self.arcs = {(index[ids[u]], index[ids[v]]): None for u, v in self.arcs}
 
     def finish(self, earlier: list[str]) -> Arcs:
         """The finished graph, with its notices after the earlier ones."""
-        if not self.arcs:
-            found = "only loops" if self.loops else "no arcs"
+        for key in self.undeclared():
+            self.declare(key, key)
+        labels = tuple(self.declared.values())
+        if len(set(labels)) < len(labels):
+            self.notice("names", "Some nodes share a label, so vertices are named by their ids.")
+            labels = tuple(self.declared)
+        index = {key: i for i, key in enumerate(self.declared)}
+        arcs = [(index[tail], index[head]) for tail, head in self.arcs if tail != head]
+        loops = sum(self.arcs[key, key] for key in index)
+        if not arcs:
+            found = "only loops" if loops else "no arcs"
             raise InputError(f"The input has {found}; give at least one arc between two vertices.")
-        if self.duplicates:
-            self.notice("duplicates", f"Merged {_counted(self.duplicates, 'duplicate arc')}.")
-        if self.loops:
-            self.notice("loops", f"Dropped {_counted(self.loops, 'loop')}.")
+        if len(arcs) > MAX_ARCS:
+            raise InputError(_too_many(MAX_ARCS, "arcs"))
+        if duplicates := self.arcs.total() - loops - len(arcs):
+            self.notice("duplicates", f"Merged {_counted(duplicates, 'duplicate arc')}.")
+        if loops:
+            self.notice("loops", f"Dropped {_counted(loops, 'loop')}.")
         spellings: dict[str, str] = {}
-        for label in self.vertices:
+        for label in labels:
+            if len(label) > MAX_LABEL:
+                raise InputError(
+                    f"The label {quoted(label)} has over {MAX_LABEL:,} characters; shorten it."
+                )
             plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
             twin = spellings.setdefault(plain, label)
             if twin != label:
                 self.notice("twins", f"{quoted(twin)} and {quoted(label)} are different vertices.")
-        arcs = np.array(list(self.arcs), dtype=np.int64)
-        return Arcs(tuple(self.vertices), arcs, [*earlier, *self.notices.values()])
+        return Arcs(labels, np.array(arcs, dtype=np.int64), [*earlier, *self.notices.values()])
 
 
 def _counted(count: int, noun: str) -> str:

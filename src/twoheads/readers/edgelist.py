@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from twoheads.errors import InputError, parameter
 from twoheads.readers import lookalikes
-from twoheads.readers.collect import MAX_ARCS, MAX_VERTICES, Collector, clean, quoted
-from twoheads.readers.columns import NUMBER, Pair, Table, check_first_two, chosen, named, transposed
+from twoheads.readers.collect import Collector, clean, quoted
+from twoheads.readers.columns import Pair, Table, check_first_two, chosen, named, transposed
 from twoheads.readers.header import has_row_names, is_header, titles
 from twoheads.readers.rows import Row, find_delimiter, split, usual_width
 
@@ -43,26 +43,27 @@ def read(
     if not columns and not (names and len(top) >= width):
         _check_ends(table, ends, skip, into)
 
-    first = Counter[tuple[str, str]]() if skip else _count(sample[:1], ends)
-    rest: Iterable[Row] = chain(sample[1:], rows)
     zeros = lookalikes.Zeros(top, ends)
-    if not columns:
-        rest = _checked(rest, ends, max(width, len(top) * bool(skip)), delimiter, zeros)
-    arcs = _count(rest, ends)
+    widest = max(width, len(top)) if skip else width
+    for number, cells in chain(sample[1:] if skip else sample, rows):
+        if len(cells) > 2 and not columns:
+            zeros.see(number, cells)
+            if number > line:  # the first row may yet prove to be a header
+                lookalikes.check_row(number, cells, ends, widest, delimiter == " ")
+        into.arc(*_arc(number, cells, ends))
+
     tail, head = (top[i] if i < len(top) else "" for i in ends)
-    if skip is None:
-        skip = is_header(sample, (tail, head), arcs)
+    if skip is None and is_header(sample, (tail, head), into.arcs):
+        skip = True
+        into.arcs -= Counter([(tail, head)])
     if skip and header is None and not asked:
         found = f"Line {line} ({quoted(tail)} to {quoted(head)}) was read as a header"
         into.notice("header", f"{found}; {parameter('header', False)} makes it an arc.")
-    if skip and not tail.isdecimal() and arcs.pop((tail, head), 0):
+    if skip and not tail.isdecimal() and into.arcs.pop((tail, head), 0):
         into.notice("repeats", "Skipped the rows that repeat the header.")
     if not skip and not columns:
-        list(_checked(sample[:1], ends, width, delimiter, zeros))
-    arcs = arcs if skip else first + arcs
-    zeros.check(arcs)
-    for arc, times in arcs.items():
-        into.arc(*arc, times)
+        lookalikes.check_row(line, top, ends, width, delimiter == " ")
+    zeros.check(into.arcs)
     _account_for_skipped(above, into)
 
 
@@ -99,51 +100,29 @@ def _check_ends(table: Table, ends: Pair, skip: bool | None, into: Collector) ->
         into.notice("columns", f"{found}; {parameter('columns')} picks others.")
 
 
-def _checked(
-    rows: Iterable[Row], ends: Pair, width: int, delimiter: str, zeros: lookalikes.Zeros
-) -> Iterator[Row]:
-    """Pass on the rows, each of which must have the table's width, but for an optional weight."""
-    for number, cells in rows:
-        if len(cells) > 2:
-            lookalikes.check_row(number, cells)
-            zeros.see(number, cells)
-        if len(cells) > width or (delimiter == " " and max(ends) < len(cells) < width):
-            extra = list(filter(None, map(clean, cells[max(ends) + 1 :])))
-            whole = clean(cells[ends[0]]).isdecimal() and any(map(str.isdecimal, extra))
-            uneven = len(cells) < width or any(map(clean, cells[width:]))
-            if uneven and (whole or not all(map(NUMBER.fullmatch, extra))):
-                found = f"Line {number} has {len(cells)} fields where others have {width}"
-                cure = "give one arc on each line and quote any label that holds the delimiter"
-                raise lookalikes.regardless(f"{found}; {cure}", ends)
-        yield number, cells
-
-
-def _count(rows: Iterable[Row], ends: Pair) -> Counter[tuple[str, str]]:
-    """How often each arc occurs. It stops once there are surely too many."""
-    arcs, (i, j), last = Counter[tuple[str, str]](), ends, max(ends)
-    for number, cells in rows:
-        if len(cells) <= last or not all(arc := (clean(cells[i]), clean(cells[j]))):
-            raise InputError(
-                f"Line {number}: {quoted(', '.join(cells))} is not an arc; give two labels, with "
-                "the same comma, semicolon, tab or spaces on every line, or start the line with #."
-            )
-        arcs[arc] += 1
-        if len(arcs) > MAX_ARCS + MAX_VERTICES + 1:  # with every loop, and a repeated header
-            break
-    return arcs
+def _arc(number: int, cells: list[str], ends: Pair) -> tuple[str, str]:
+    """The two labels of a row."""
+    i, j = ends
+    if len(cells) <= max(ends) or not all(arc := (clean(cells[i]), clean(cells[j]))):
+        raise InputError(
+            f"Line {number}: {quoted(', '.join(cells))} is not an arc; give two labels, with "
+            "the same comma, semicolon, tab or spaces on every line, or start the line with #."
+        )
+    return arc
 
 
 def _account_for_skipped(above: list[tuple[int, str]], into: Collector) -> None:
     """Refuse a title or a comment that starts with a vertex, since it may be a broken arc."""
+    vertices = set(into.undeclared())
     for number, text in [*above, *into.comments]:
         words = re.split(r"[\s,;]+", text)
         tag = re.match(r"[#%]\w", text) and len(words) >= 2
-        if (tag or ((number, text) in above and len(words) <= 2)) and words[0] in into.vertices:
+        if (tag or ((number, text) in above and len(words) <= 2)) and words[0] in vertices:
             raise InputError(
                 f"Line {number} starts with the vertex {quoted(words[0])}, but is no arc; give two "
                 "labels, and quote one that starts with # or %. Or start the line with '# '."
             )
-        if tag and (len(words) == 2 or words[1] in into.vertices):
+        if tag and (len(words) == 2 or words[1] in vertices):
             into.notice("comment", f"Skipped line {number} as a comment; quote a label with #.")
     if above:
         first, last = above[0][0], above[-1][0]

@@ -55,7 +55,7 @@ def read(text: str, into: Collector) -> None:
         raise undirected(
             "it does not say 'directed 1'", "add that if each edge runs from source to target"
         )
-    into.rename(into.declared)
+    into.check_declared()
 
 
 def _lowered(fields: dict[str, str]) -> dict[str, str]:

@@ -40,7 +40,7 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
         raise
     except (LookupError, ValueError):
         raise InputError("The XML declares an encoding that is not read; use UTF-8.") from None
-    if undeclared := [key for key in into.vertices if key not in into.declared]:
+    if undeclared := into.undeclared():
         into.notice("undeclared", f"Added undeclared nodes, such as {quoted(undeclared[0])}.")
     names = {key: clean("".join(parts)) or key for key, parts in handler.names.items()}
     if labels is not None and not names:
@@ -49,7 +49,8 @@ def read(text: str | bytes, into: Collector, labels: str | None) -> None:
     if labels is None and any(key != name for key, name in names.items()):
         offer = parameter("labels", handler.offered)
         into.notice("ids", f"Vertices are named by their ids; try {offer}.")
-    into.rename(into.declared | (names if labels else {}) | {key: key for key in undeclared})
+    if labels:
+        into.declared.update(names)
 
 
 class _Handler(ContentHandler):

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from twoheads.errors import InputError, parameter
-from twoheads.readers.collect import undirected
+from twoheads.readers.collect import clean, undirected
 from twoheads.readers.columns import NUMBER, WEIGHT, Pair, Table
 from twoheads.readers.rows import usual_width
 
 _ZERO = re.compile(r" *([-+]?0+([.,]0*)?(e[-+]0+)?|false) *", re.I)
+_ONE_ARC = "give one arc on each line and quote any label that holds the delimiter"
 _OTHER_FORMATS = {
     "a Matrix Market adjacency matrix": r"\A%%MatrixMarket",
     "Graphviz DOT": r'^(strict +)?(di)?graph( +(\w+|"[^"\n]*"))?\s*\{',
@@ -42,10 +43,16 @@ def check_preamble(lines: Sequence[tuple[int, str]]) -> None:
             raise undirected(f"line {number} says so", "list both directions, and remove that line")
 
 
-def check_row(number: int, cells: list[str]) -> None:
-    """Refuse a row that Gephi marks as undirected."""
+def check_row(number: int, cells: list[str], ends: Pair, width: int, spaces: bool) -> None:
+    """Refuse a row that Gephi marks as undirected, or not of the table's width but for a weight."""
     if "undirected" in map(str.lower, map(str.strip, cells[2:])):
         raise undirected(f"line {number} says so", "list both directions, and remove that mark")
+    if any(map(clean, cells[width:])) or (spaces and max(ends) < len(cells) < width):
+        extra = list(filter(None, map(clean, cells[max(ends) + 1 :])))
+        whole = clean(cells[ends[0]]).isdecimal() and any(map(str.isdecimal, extra))
+        if whole or not all(map(NUMBER.fullmatch, extra)):
+            found = f"Line {number} has {len(cells)} fields where others have {width}"
+            raise regardless(f"{found}; {_ONE_ARC}", ends)
 
 
 def regardless(problem: str, ends: Pair = (0, 1)) -> InputError:
@@ -87,8 +94,7 @@ def check_list(table: Table, ends: Pair) -> None:
     once = len({cells[0] for cells in table}) == len(table)
     listed = (later and later <= labels and once and uneven) or all(c[0][-1:] == ":" for c in table)
     if listed or not all(map(NUMBER.fullmatch, later & labels)):
-        cure = "give one arc on each line and quote any label that holds the delimiter"
-        raise regardless(f"Rows hold over two vertices, as in an adjacency list; {cure}", ends)
+        raise regardless(f"Rows hold over two vertices, as in an adjacency list; {_ONE_ARC}", ends)
 
 
 class Zeros:

@@ -31,12 +31,12 @@ def read(text: str, into: Collector) -> None:
     for place, edge in enumerate(lists[0]):
         into.arc(_field(edge, "source", "Edge", place), _field(edge, "target", "Edge", place))
     by_position = {str(i): label for i, label in enumerate(nodes)}
-    ends = into.vertices.keys()
+    ends = {end for arc in into.arcs for end in arc}
     if ends and ends <= by_position.keys() and not ends & nodes.keys():
         into.notice("positions", "The edges were read as positions in the list of nodes.")
-        into.rename(by_position)
+        into.declared = by_position
     elif nodes:
-        into.rename(nodes)
+        into.check_declared()
 
 
 def _parse(text: str) -> Any:

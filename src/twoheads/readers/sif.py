@@ -14,8 +14,9 @@ def read(text: str, into: Collector) -> None:
                 f"Line {number} has two fields, where SIF has a node, a relation and a node; "
                 f"if the file is an edge list, give {parameter('columns', (1, 2))}."
             )
-        if len(cells) == 1:
-            into.vertex(cells[0])
+        for node in cells[:1] + cells[2:]:
+            if node not in into.declared:
+                into.declare(node, node)
         for head in cells[2:]:
             into.arc(cells[0], head)
     into.notice("sif", "Every relation of the SIF file was read as an arc from left to right.")
