@@ -1,25 +1,18 @@
 """Progress and warnings on standard error."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-RELAY = "TWOHEADS_PROGRESS_FILE"  # a kernel appends its progress here for the command to show
 Advance = Callable[[float], None]  # takes the amount of work just done
 
 
 def warn(message: str) -> None:
-    if relay := os.environ.get(RELAY):
-        with Path(relay).open("a", encoding="utf-8") as file:
-            print(message, file=file)
-    else:
-        print(message, file=sys.stderr, flush=True)
+    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -33,7 +26,7 @@ def progress_bar(title: str, total: float, shown: bool = True) -> Iterator[Advan
         return
     start = printed = time.monotonic()
     done = 0.0
-    live = sys.stderr.isatty() and RELAY not in os.environ
+    live = sys.stderr.isatty()
     columns = [TextColumn(title), BarColumn(), TaskProgressColumn()]
     columns.append(TextColumn("{task.fields[left]}"))
     bar = Progress(*columns, console=Console(stderr=True), transient=True)

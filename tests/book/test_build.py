@@ -252,9 +252,10 @@ def test_without_tex_the_command_names_what_to_install(cli, tmp_path, monkeypatc
         ("chapters/chapter.ipynb", "6 * 7", "6 * 9", "code cell 2 shows"),
         ("chapters/chapter.ipynb", 'count": 2', 'count": null', "not run from top to bottom"),
         ("chapters/chapter.ipynb", '"answer": "42"', '"answer": "41"', "code cell 2 shows"),
+        ("chapters/chapter.ipynb", "6 * 7", "__import__('warnings').warn('x') or 42", "stderr"),
         ("data/figures/demo.csv", "line,2,2,", "line,2,2.1,", "demo.csv: y on line 4"),
     ],
-    ids=["rounding", "changed number", "never ran", "changed quote", "changed plot"],
+    ids=["rounding", "changed number", "never ran", "changed quote", "warning", "changed plot"],
 )
 def test_the_check_of_committed_outputs(source, file, old, new, words):
     minibook.edit(source / file, old, new)

@@ -59,7 +59,9 @@ def test_only_typed_literals_are_parameters(tmp_path, line):
         FigureNotebook.read(minibook.figure(tmp_path, f"{minibook.PARAMETERS}\n{line}"))
 
 
-def test_two_runs_are_identical_and_a_readers_text_stays_text(demo, tmp_path):
+def test_two_runs_are_identical_and_a_readers_text_stays_text(demo, tmp_path, capsys):
+    progress = "from twoheads.progress import warn; import time; warn(f'At {time.time()}')"
+    minibook.edit(demo.path, "fig, ax = figure()", f"{progress}; fig, ax = figure()")
     hostile = '$x^$ <b> "); raise SystemExit #\\'
     runs = []
     for _ in range(2):
@@ -69,6 +71,7 @@ def test_two_runs_are_identical_and_a_readers_text_stays_text(demo, tmp_path):
         runs.append({path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()})
     first, second = runs
     assert first == second and len(first) == 5
+    assert capsys.readouterr().err.count("At ") == 2
     assert str(tmp_path).encode() not in first["demo.ipynb"]
     rows = list(csv.DictReader(io.StringIO(first["demo.csv"].decode())))
     assert [row["y"] for row in rows] == ["0", "2", "4"] and rows[0]["panel"] == f"1: {hostile}"

@@ -4,9 +4,7 @@ import logging
 import re
 import sys
 import tempfile
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -15,32 +13,10 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from twoheads import progress
 from twoheads.book import kernels
 from twoheads.errors import InputError, RunError
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-
-
-@contextmanager
-def _relayed(path: Path) -> Iterator[None]:
-    """Copy what the kernel appends to the file onto standard error."""
-    path.touch()
-    stop = threading.Event()
-
-    def follow() -> None:
-        with path.open(encoding="utf-8") as file:
-            while not stop.wait(0.2):
-                sys.stderr.write(file.read())
-            sys.stderr.write(file.read())
-
-    thread = threading.Thread(target=follow, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 def read(path: Path) -> nbformat.NotebookNode:
@@ -90,19 +66,18 @@ def execute(
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory(dir=kernels.SOCKET_FILES) as temporary:
         folder = Path(temporary)
-        variables = {progress.RELAY: str(folder / "progress"), **(environment or {})}
         try:
-            with _relayed(folder / "progress"):
-                return papermill.execute_notebook(
-                    notebook,
-                    None,
-                    dict(parameters or {}),
-                    kernel_name=KERNEL["name"],
-                    progress_bar=False,
-                    start_timeout=120,
-                    shutdown_kernel="immediate",
-                    kernel_manager_class=kernels.manager(variables, folder, start),
-                )
+            return papermill.execute_notebook(
+                notebook,
+                None,
+                dict(parameters or {}),
+                kernel_name=KERNEL["name"],
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                start_timeout=120,
+                shutdown_kernel="immediate",
+                kernel_manager_class=kernels.manager(environment or {}, folder, start),
+            )
         except papermill.PapermillExecutionError as error:
             cause = _one_line(error.evalue)
             if error.ename == InputError.__name__ and parameters:

@@ -21,5 +21,8 @@ def redraw(notebook: Path, values: Mapping[str, Any], out: Path, jobs: int, styl
         environment |= style.environment()
         done = notebooks.execute(notebooks.read(notebook), notebook.name, values, environment)
         files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    for cell in done.cells:
+        if cell.cell_type == "code":  # its progress has been shown, and differs from run to run
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     for name, content in {notebook.name: notebooks.text(done).encode(), **files}.items():
         write_output(out / name, content)

@@ -2,13 +2,11 @@
 
 import io
 import math
-import os
 import time
 from collections.abc import Sequence
 from contextlib import redirect_stderr
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -28,7 +26,7 @@ from twoheads.markov.scoring import evaluate
 from twoheads.markov.training.loop import train
 from twoheads.markov.training.recipe import Recipe
 from twoheads.markov.training.rules import Rules
-from twoheads.progress import RELAY, warn
+from twoheads.progress import warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -132,8 +130,7 @@ def _published(
     dtype: Dtype = "float32",
 ) -> Arrays:
     recipe, numbers = recipe_of(BUDGET | locals()), range(seed, seed + seeds)
-    with redirect_stderr(io.StringIO()), patch.dict(os.environ):
-        os.environ.pop(RELAY, None)  # whoever runs an experiment shows its progress
+    with redirect_stderr(io.StringIO()):  # whoever runs an experiment shows its progress
         return _contest(lambda: contestant(model, recipe), recipe, numbers, {}, dtype=dtype)[0]
 
 
