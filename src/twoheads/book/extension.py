@@ -107,16 +107,10 @@ def _add_scripts(app: Sphinx, name: str, template: str, context: Any, doctree: A
             from twoheads.book.playgrounds import EXPORTS  # which imports torch
 
             part = Path(name).parent.name
-            folder, source = Path(app.outdir) / "_static/play", Path(app.srcdir) / "chapters/_play"
-            data = json.dumps(EXPORTS[part]())
-            scripts = {
-                "common.js": (source / "common.js").read_bytes(),
-                f"{part}-data.js": f"TwoHeads.data.{part} = {data};\n".encode(),
-                f"{part}.js": (source / f"{part}.js").read_bytes(),
-            }
-            for script, content in scripts.items():
-                write_atomically(folder / script, content)
-                app.add_js_file(f"play/{script}")
+            data = f"TwoHeads.data.{part} = {json.dumps(EXPORTS[part]())};\n"
+            write_atomically(Path(app.outdir, f"_static/play/{part}-data.js"), data)
+            for script in ("common", f"{part}-data", part):
+                app.add_js_file(f"play/{script}.js")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:

@@ -56,6 +56,6 @@ def _weights(kind: str, order: int, symbols: int) -> dict[str, Any]:
 
 
 def export() -> dict[str, Any]:
-    """The data of ``chapters/_play/markov.js``."""
+    """The data of ``chapters/_static/play/markov.js``."""
     models = [_weights(kind, k, size) for kind in SIZES for size in SIZES[kind] for k in ORDERS]
     return {"symbols": SYMBOLS, "length": LENGTH, "kappa": KAPPA, "models": models}
