@@ -101,7 +101,7 @@ class Sources:
                     texts[name] = markup.inline(text, self.book / name)
         if links.INDEX in texts:
             shown = re.findall(r":name: fig-([\w-]+)", "".join(texts.values()))
-            texts[links.INDEX] += links.index(shown)
+            texts[links.INDEX] += "".join(links.index(shown, part) for part in paths.PARTS)
         if links.CHECKED in texts:
             texts[links.CHECKED] += links.formal_statements()
         return self.files | texts

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from twoheads.artifact import ledger, paths
 from twoheads.artifact.display import formal
@@ -45,16 +45,12 @@ def instructions(page: str, figure: FigureNotebook | None) -> str:
     return "::::{only} html\n:::{container} notebook-links\n" + "\n".join(lines) + "\n:::\n::::"
 
 
-def index(names: Iterable[str]) -> str:
-    """A table of these figures for each part."""
-    rows = {paths.title(part): "" for part in paths.PARTS}
-    for name in names:
-        part = name.partition("-")[0]
-        title = paths.title(part) if part in paths.PARTS else "Others"
-        row = f"| {{numref}}`fig-{name}` | {{doc}}`{name}` | `{name}` |\n"
-        rows[title] = rows.get(title, "") + row
+def index(names: Sequence[str], part: str) -> str:
+    """A table of those figures that belong to the part."""
     head = "```{table}\n:class: figure-index\n\n| In the book | Notebook | Name |\n|-|-|-|\n"
-    return "".join(f"\n## {title}\n\n{head}{table}```\n" for title, table in rows.items())
+    own = [name for name in names if name.startswith(f"{part}-")]
+    rows = "".join(f"| {{numref}}`fig-{name}` | {{doc}}`{name}` | `{name}` |\n" for name in own)
+    return f"\n## {paths.title(part)}\n\n{head}{rows}```\n"
 
 
 def machine_checked(label: str) -> str:
