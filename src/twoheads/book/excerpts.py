@@ -42,11 +42,9 @@ def _moved(text: str, page: str, tags: set[str]) -> str:
         return f"[{link['text']}]({file}#{label})" if label else f"[{link['text']}]({file})"
 
     def requote(span: re.Match[str]) -> str:
-        name = span["name"]
-        home = (
-            "" if ":" in name else page.removeprefix("chapters/").removesuffix("ipynb")[:-1] + ":"
-        )
-        return f'<span data-quote="{home}{name}">{span["value"]}</span>'
+        home = page.removeprefix("chapters/").removesuffix(".ipynb")
+        name = span["name"] if ":" in span["name"] else f"{home}:{span['name']}"
+        return f'<span data-quote="{name}">{span["value"]}</span>'
 
     text = PICTURE.sub(r"\1(../data/figures/\2.svg)", _LABEL.sub(r"note-\g<0>", text))
     return QUOTE.sub(requote, LINK.sub(relink, text))
