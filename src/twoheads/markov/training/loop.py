@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,28 +33,20 @@ def held_out(recipe: Recipe, seed: int, count: int = HELD_OUT) -> np.ndarray:
     return recipe.task().sample(count, recipe.length, generator(seed, "test"))
 
 
-def _draw(recipe: Recipe, task: Task, length: int, rng: np.random.Generator) -> Iterator[Batch]:
-    while True:
-        tokens = sampled(task, BATCH * min(BATCHES_AT_ONCE, recipe.steps), length + 1, rng)
-        inputs = tokens[:, :-1]
-        if recipe.targets == "soft":
-            targets = law(task, inputs)
-        else:
-            targets = (tokens[:, 1:, None] == np.arange(task.symbols)).astype(float)
-        yield from zip(
-            torch.from_numpy(inputs).split(BATCH),
-            torch.from_numpy(targets).split(BATCH),
-            strict=True,
-        )
-
-
 def batches(recipe: Recipe, seed: int, task: Task | None = None) -> Iterator[Batch]:
-    """Fresh inputs ``[batch, position]`` and targets ``[batch, position, symbol]``, for ever."""
-    rng = generator(seed, "training")
-    *easier, _ = recipe.stages()
-    for order, length, steps in easier:
-        yield from islice(_draw(recipe, replace(recipe.task(), order=order), length, rng), steps)
-    yield from _draw(recipe, recipe.task() if task is None else task, recipe.length, rng)
+    """Each step's fresh inputs ``[batch, position]`` and targets ``[batch, position, symbol]``."""
+    rng, count = generator(seed, "training"), BATCH * min(BATCHES_AT_ONCE, recipe.steps)
+    for order, length, steps in recipe.stages():
+        stage = replace(recipe.task(), order=order) if task is None else task
+        for done in range(0, steps, BATCHES_AT_ONCE):
+            tokens = sampled(stage, count, length + 1, rng)[: BATCH * (steps - done)]
+            inputs = tokens[:, :-1]
+            if recipe.targets == "soft":
+                targets = law(stage, inputs)
+            else:
+                targets = (tokens[:, 1:, None] == np.arange(stage.symbols)).astype(float)
+            x, y = torch.from_numpy(inputs), torch.from_numpy(targets)
+            yield from zip(x.split(BATCH), y.split(BATCH), strict=True)
 
 
 def _schedule(recipe: Recipe, rules: list[torch.optim.Optimizer]) -> Iterator[int]:
@@ -98,7 +89,7 @@ def _descend_module(
     module: nn.Module, recipe: Recipe, source: Iterator[Batch], rules: list[torch.optim.Optimizer]
 ) -> Iterator[int]:
     """The same for one module of any kind."""
-    for step, (x, y) in zip(_schedule(recipe, rules), source, strict=False):
+    for step, (x, y) in zip(_schedule(recipe, rules), source, strict=True):
         logits = logits_of(module, x, batch=len(x), position=x.shape[1], symbol=recipe.symbols)
         update(module, rules, nn.functional.cross_entropy(logits.mT, y.to(logits).mT), clip=1)
         yield step
