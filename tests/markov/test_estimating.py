@@ -9,7 +9,7 @@ from scipy.special import rel_entr, softmax
 
 from twoheads import markov
 from twoheads.markov.language_models.estimating import Yardstick, temper
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.scoring import held_out
 
 DEFAULT = {name: p.default for name, p in inspect.signature(markov.probe).parameters.items()}
 #: Logits for binary chains of order 2.
@@ -39,7 +39,7 @@ def test_the_interval_covers_the_exact_score_95_times_in_100():
     for seed in range(10):
         yardstick = Yardstick(2, 2, 10, seed)
         assert yardstick.uniform == pytest.approx(exact["uniform"], rel=0.02)
-        for tokens in np.split(held_out_set(2, 2, 10, seed, 10 * 96), 10):
+        for tokens in np.split(held_out(markov.RandomChains(2), 10, seed, 10 * 96), 10):
             for name, predict in PREDICTORS.items():
                 _, low, high = yardstick.score(predict(tokens), tokens)
                 covered[name].append(low < exact[name] < high)
@@ -49,7 +49,8 @@ def test_the_interval_covers_the_exact_score_95_times_in_100():
 
 @pytest.mark.release
 def test_the_interval_allows_for_slopes_that_are_fitted_on_few_chains():
-    yardstick, many, covered = Yardstick(2, 2, 64, 0), held_out_set(2, 2, 64, 0, 400 * 32), []
+    yardstick, covered = Yardstick(2, 2, 64, 0), []
+    many = held_out(yardstick.task, 64, 0, 400 * 32)
     for name in ("biased", "repeats", "order 2, overconfident"):
         logits = PREDICTORS[name](many)
         true = yardstick.score(logits, many)[0]
@@ -60,7 +61,7 @@ def test_the_interval_allows_for_slopes_that_are_fitted_on_few_chains():
 
 
 def test_the_two_ends_of_the_scale_are_exact():
-    yardstick, tokens = Yardstick(2, 3, 16, 0), held_out_set(2, 3, 16, 0, 32)
+    yardstick, tokens = Yardstick(2, 3, 16, 0), held_out(markov.RandomChains(2, 3), 16, 0, 32)
     for order, score in ((2, 0), (1, 1)):
         found = yardstick.score(np.log(markov.laplace(tokens, order, 3)), tokens)
         assert found == pytest.approx([score] * 3, abs=1e-9)
@@ -70,13 +71,13 @@ def test_the_two_ends_of_the_scale_are_exact():
 def test_by_default_the_score_is_within_a_tenth_and_inside_its_interval():
     """Each alphabet scales the logits by its own factor, as a language model's tokens do."""
     count, length, sequences = (DEFAULT[key] for key in ("alphabets", "length", "sequences"))
-    scales, many = np.linspace(0.75, 2, count), held_out_set(2, 2, length, 999, 2**15)
+    scales, many = np.linspace(0.75, 2, count), held_out(markov.RandomChains(2), length, 999, 2**15)
     logits = {name: PREDICTORS[name](many) for name in ("biased", "repeats", "order 3")}
     true = {n: np.median([truth(s * x, many) for s in scales]) for n, x in logits.items()}
     found = {name: [] for name in logits}  # the three that the control variates help least
     for seed in range(5):
         yardstick = Yardstick(2, 2, length, seed)
-        chains = held_out_set(2, 2, length, seed, 10 * count * sequences)
+        chains = held_out(markov.RandomChains(2), length, seed, 10 * count * sequences)
         for trial, name in itertools.product(chains.reshape(10, count, -1, length), logits):
             pairs = zip(scales, trial, strict=True)
             scores = [yardstick.score(s * PREDICTORS[name](x), x) for s, x in pairs]
@@ -88,7 +89,7 @@ def test_by_default_the_score_is_within_a_tenth_and_inside_its_interval():
 
 
 def test_tempering_undoes_overconfidence_and_never_fits_what_it_scores():
-    tokens = held_out_set(1, 2, 16, 0, 8)
+    tokens = held_out(markov.RandomChains(1), 16, 0, 8)
     best = np.log(markov.laplace(tokens, 1))
     laws, temperature = temper(3 * best, tokens, 1)
     assert temperature == pytest.approx(3) and laws == pytest.approx(best, abs=1e-5)

@@ -21,7 +21,7 @@ from twoheads.markov.experiments.pretrained import PRETRAINED, reliance
 from twoheads.markov.language_models import loading as pretrained
 from twoheads.markov.language_models import probing
 from twoheads.markov.language_models.estimating import Yardstick
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.scoring import held_out
 
 SMALL = ("--length", 12, "--alphabets", 2, "--sequences", 4)
 
@@ -50,7 +50,8 @@ def test_it_scores_what_the_whole_model_computes(kind, settings, layers, tmp_pat
     model = language_model(tmp_path, kind, **settings)
     monkeypatch.setattr(probing, "AT_ONCE", 50 * 12**2)
     found = markov.probe(tmp_path, 2, 3, 12, alphabets=2, sequences=96)
-    alphabet, tokens = torch.tensor(found.alphabets[1]), held_out_set(2, 3, 12, 0, 2 * 96)[96:]
+    alphabet = torch.tensor(found.alphabets[1])
+    tokens = held_out(markov.RandomChains(2, 3), 12, 0, 2 * 96)[96:]
     ids = torch.nn.functional.pad(alphabet[tokens], (1, 0))
     with torch.no_grad():
         whole = model(ids, output_attentions=True, use_cache=False)
@@ -96,7 +97,7 @@ def test_the_pools_hold_no_fallback_byte(folder):
 
 
 def test_reliance_finds_the_weight_of_the_highest_order():
-    tokens = held_out_set(2, 2, 32, 0, 8)
+    tokens = held_out(markov.RandomChains(2), 32, 0, 8)
     first, second = (np.log(markov.laplace(tokens, k)) for k in (1, 2))
     lower = 5 * first + np.eye(2)[tokens] + [0, 2]
     assert reliance(lower, tokens, 2) == pytest.approx(0, abs=1e-9)

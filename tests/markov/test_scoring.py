@@ -15,7 +15,7 @@ from twoheads import InputError, baselines, markov
 from twoheads.errors import RunError
 from twoheads.markov import Recipe, evaluate, induction_scores
 from twoheads.markov.experiments import trained
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.scoring import held_out
 from twoheads.markov.task import chains
 from twoheads.markov.training.loop import batches
 
@@ -153,7 +153,8 @@ def test_the_size_of_the_parts_changes_no_result(monkeypatch):
     [(2, 2, 32, 1155719774), (6, 2, 40, 763692914), (2, 40, 128, 3903255219)],
 )
 def test_the_test_sets_are_the_published_ones(order, symbols, length, checksum):
-    assert zlib.crc32(held_out_set(order, symbols, length, 0).astype("<i8").tobytes()) == checksum
+    tokens = held_out(markov.RandomChains(order, symbols), length, 0)
+    assert zlib.crc32(tokens.astype("<i8").tobytes()) == checksum
 
 
 def test_a_module_trains_as_in_a_plain_loop(capsys):

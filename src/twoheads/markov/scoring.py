@@ -60,11 +60,9 @@ def check_task(order: int, symbols: int, length: int, longest: int = MAX_LENGTH)
         )
 
 
-def held_out_set(
-    order: int, symbols: int, length: int, seed: int, count: int = HELD_OUT
-) -> np.ndarray:
+def held_out(task: Task, length: int, seed: int, count: int = HELD_OUT) -> np.ndarray:
     """Test sequences, from a stream of random numbers that no training run uses."""
-    return RandomChains(order, symbols).sample(count, length, generator(seed, "test"))
+    return sampled(task, count, length, generator(seed, "test"))
 
 
 def excesses(best: np.ndarray, log_law: np.ndarray) -> np.ndarray:
@@ -192,7 +190,7 @@ def evaluate(
             raise InputError(f"This is a stack of {len(model)} models; score each model[i].")
         if (own := model.architecture.symbols) != symbols:
             raise InputError(f"This model has {own} symbols, and the task has {symbols}.")
-    tokens = sampled(task, HELD_OUT, length, generator(seed, "test"))
+    tokens = held_out(task, length, seed)
     check_model(model, tokens, symbols)
     parts = (tokens[part] for part in in_parts(HELD_OUT, length * symbols))
     found = [_measure(log_laws(model, x, symbols), x, task) for x in parts]

@@ -9,7 +9,7 @@ from twoheads.artifact.statistics import mean, quantile
 from twoheads.claims.markov.other_models import BARS, CONTESTANTS, geometric
 from twoheads.markov.experiments import BENCHMARK, PRETRAINED
 from twoheads.markov.language_models.estimating import Yardstick, temper
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.scoring import held_out
 from twoheads.markov.task.counting import match_map
 
 
@@ -28,7 +28,7 @@ def test_m23():
 
 def selectivity(order, built_for):
     """That of our construction's induction head."""
-    tokens = held_out_set(order, 2, 64, 0, 4)
+    tokens = held_out(markov.RandomChains(order), 64, 0, 4)
     attention = markov.construct(built_for, length=64).trace(tokens).attention[-1]
     return markov.induction_scores(attention, tokens, order).selectivity[0]
 
@@ -50,7 +50,7 @@ def test_m24():
 
 @pytest.mark.parametrize("order", BARS)
 def test_no_fixed_lag_is_above_the_bar_of_m24(order):
-    tokens = held_out_set(order, 2, 64, 0, 8192)
+    tokens = held_out(markov.RandomChains(order), 64, 0, 8192)
     matches = match_map(tokens, order)
     near = match_map(tokens, order - 1) & ~matches & (np.arange(64) >= order)
     both = matches.any(-1) & near.any(-1)
@@ -77,7 +77,7 @@ def test_m26():
             }
         return facts
 
-    tokens, yardstick = held_out_set(1, 2, 64, 0, 32), Yardstick(1, 2, 64, 0)
+    tokens, yardstick = held_out(markov.RandomChains(1), 64, 0, 32), Yardstick(1, 2, 64, 0)
     noise = np.random.default_rng(0).normal(0, 9, (*tokens.shape, 2))
     uninformed = yardstick.score(temper(noise, tokens, 1)[0], tokens)[0] / yardstick.uniform
     broken = [

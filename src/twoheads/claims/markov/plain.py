@@ -17,8 +17,9 @@ from twoheads.artifact.store import Arrays
 from twoheads.markov import Architecture, Layer, Recipe, Transformer, lead, witness
 from twoheads.markov.constructions.windows import EXCLUDED
 from twoheads.markov.experiments.functions import Factor
+from twoheads.markov.scoring import held_out
 from twoheads.markov.task.counting import divergence, laplace, match_map
-from twoheads.markov.training.loop import descend, held_out, optimisers
+from twoheads.markov.training.loop import descend, optimisers
 from twoheads.markov.training.recipe import initialise
 
 LEARNT = 0.1  # the gap fraction under which an order counts as learnt, as in M7
@@ -110,7 +111,7 @@ def train_plain(
     for _ in descend(models, recipe, numbers, optimisers(models, recipe)):
         pass
     pairs = zip(models.double(), numbers, strict=True)
-    return stack(scored(model, held_out(recipe, number), order) for model, number in pairs)
+    return stack(scored(model, held_out(recipe.task(), length, n), order) for model, n in pairs)
 
 
 #: By order, heads and norm, the setting with the least mean gap fraction on seeds 500 to 503.

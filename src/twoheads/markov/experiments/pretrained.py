@@ -16,7 +16,7 @@ from twoheads.markov.experiments.functions import Order, Symbols
 from twoheads.markov.language_models.estimating import Yardstick
 from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel, Maps
 from twoheads.markov.language_models.probing import MAX_LENGTH, check_size, draw_alphabets, survey
-from twoheads.markov.scoring import held_out_set
+from twoheads.markov.scoring import held_out
 from twoheads.markov.task.counting import laplace
 from twoheads.markov.training.recipe import Recipe
 
@@ -109,7 +109,7 @@ def _ablate(
     read, found = _open(model, revision, length), dict[str, list[Any]]()
     for number in range(seed, seed + seeds):
         yardstick = Yardstick(order, 2, length, number)
-        tokens = held_out_set(order, 2, length, number, sequences)
+        tokens = held_out(yardstick.task, length, number, sequences)
         (alphabet,) = draw_alphabets(read.pools["characters"], 2, 1, number)
         rng, removed = np.random.default_rng([number, 4]), dict[str, list[Head]](intact=[])
         for name, heads in sorted(groups.items()):

@@ -6,10 +6,10 @@ from scipy.special import entr
 from twoheads.errors import InputError
 from twoheads.foreign import Model, check_ours
 from twoheads.markov.model import Transformer
-from twoheads.markov.scoring import log_laws
+from twoheads.markov.scoring import held_out, log_laws
 from twoheads.markov.task.chains import corrupt, generator, sample_chains
 from twoheads.markov.task.counting import divergence, laplace, match_map
-from twoheads.markov.training.loop import Trained, held_out
+from twoheads.markov.training.loop import Trained
 
 LAGS = 9
 
@@ -44,7 +44,7 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
     _check_trained(trained)
     check_ours(trained.model[0], Transformer)
     recipe = trained.recipe
-    tokens = held_out(recipe, trained.seeds[0], count)
+    tokens = held_out(recipe.task(), recipe.length, trained.seeds[0], count)
     matches = match_map(tokens, recipe.order)
     matched = np.asarray(matches.any(-1))
     even = np.tri(recipe.length) / np.arange(1, recipe.length + 1)[:, None]

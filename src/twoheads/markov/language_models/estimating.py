@@ -8,6 +8,7 @@ from scipy.stats import t
 from twoheads.markov.scoring import check_gap, excesses
 from twoheads.markov.task.chains import walks
 from twoheads.markov.task.counting import laplace
+from twoheads.markov.task.tasks import RandomChains
 
 PER_CONTROL = 16  # chains that it takes to fit the slope of one control variate
 
@@ -20,7 +21,7 @@ class Yardstick:
     """
 
     def __init__(self, order: int, symbols: int, length: int, seed: int) -> None:
-        self.order, self.symbols = order, symbols
+        self.task = RandomChains(order, symbols)
         count = int(np.clip(2**22 // (length * symbols), 2**10, 2**15))
         parts = walks(count, length, order, symbols, np.random.default_rng([seed, 5]))
         self.many = np.concatenate([self._controls(part.tokens) for part in parts])
@@ -33,16 +34,15 @@ class Yardstick:
         return float(self.means[0] / self.means[1])
 
     def _controls(self, tokens: np.ndarray) -> np.ndarray:
-        best, lower = (laplace(tokens, k, self.symbols) for k in (self.order, self.order - 1))
-        laws = -np.log(self.symbols), np.log(lower)
+        best = self.task.predict(tokens)
+        laws = -np.log(self.task.symbols), np.log(self.task.baseline(tokens))
         return np.stack([excesses(best, law).mean(-1) for law in laws], -1)
 
     def score(self, logits: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """The gap fraction, and the two ends of its 95% interval over the choice of chains."""
         count, gap = len(tokens), self.means[1]
         used = min(2, count // PER_CONTROL)
-        best = laplace(tokens, self.order, self.symbols)
-        excess = excesses(best, log_softmax(logits, -1)).mean(-1)
+        excess = excesses(self.task.predict(tokens), log_softmax(logits, -1)).mean(-1)
         controls = (self._controls(tokens) - self.means)[:, :used]
         centred = controls - controls.mean(0)
         fit = np.linalg.pinv(centred)

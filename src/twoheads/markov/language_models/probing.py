@@ -12,7 +12,7 @@ from twoheads.foreign import checked
 from twoheads.markov.inspection.heads import from_sums, head_sums
 from twoheads.markov.language_models.estimating import Yardstick, temper
 from twoheads.markov.language_models.loading import POOLS, LanguageModel
-from twoheads.markov.scoring import check_task, held_out_set
+from twoheads.markov.scoring import check_task, held_out
 from twoheads.progress import progress_bar
 from twoheads.tables import html_table
 
@@ -152,7 +152,7 @@ def survey(
     """The measured entries of a :class:`Probe`."""
     count, symbols = alphabets.shape
     yardstick, rows = Yardstick(order, symbols, length, seed), []
-    chains = np.split(held_out_set(order, symbols, length, seed, count * sequences), count)
+    chains = np.split(held_out(yardstick.task, length, seed, count * sequences), count)
     with progress_bar("Chains", count * sequences, progress) as advance:
         for alphabet, tokens in zip(alphabets, chains, strict=True):
             logits, heads = _read(read, tokens, alphabet, order, advance)

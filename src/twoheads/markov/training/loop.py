@@ -12,7 +12,7 @@ from twoheads.devices import check_memory, dtype_name, resolve
 from twoheads.errors import InputError, check_int
 from twoheads.foreign import Factory, logits_of, must_move, started, update
 from twoheads.markov.model import Transformer
-from twoheads.markov.scoring import HELD_OUT, check_model, excesses, gaps_of, log_laws
+from twoheads.markov.scoring import HELD_OUT, check_model, excesses, gaps_of, held_out, log_laws
 from twoheads.markov.task.chains import generator
 from twoheads.markov.task.counting import divergence, laplace
 from twoheads.markov.task.tasks import RandomChains, Task, check_members, law, sampled
@@ -26,11 +26,6 @@ BATCH = 32
 WARM_UP = 50  # steps
 BATCHES_AT_ONCE = 100
 Batch = tuple[Tensor, Tensor]
-
-
-def held_out(recipe: Recipe, seed: int, count: int = HELD_OUT) -> np.ndarray:
-    """The sequences on which :func:`.evaluate` scores this task and seed."""
-    return recipe.task().sample(count, recipe.length, generator(seed, "test"))
 
 
 def batches(recipe: Recipe, seed: int, task: Task | None = None) -> Iterator[Batch]:
@@ -177,10 +172,10 @@ def _memory(recipe: Recipe, dtype: str, stacked: bool) -> int:
 def _test(recipe: Recipe, task: Task | None, seed: int) -> tuple[np.ndarray, ...]:
     """A seed's test set, its best law, and the excess of each baseline."""
     if task is None:
-        tokens, orders = held_out(recipe, seed), range(recipe.order + 1)
+        tokens, orders = held_out(recipe.task(), recipe.length, seed), range(recipe.order + 1)
         *lower, best = (laplace(tokens, k, recipe.symbols, recipe.alpha) for k in orders)
         return tokens, best, np.array([divergence(best, each) for each in lower])
-    tokens = sampled(task, HELD_OUT, recipe.length, generator(seed, "test"))
+    tokens = held_out(task, recipe.length, seed)
     best = law(task, tokens)
     return tokens, best, gaps_of(task, tokens, best).mean(keepdims=True)
 
