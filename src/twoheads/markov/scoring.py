@@ -95,11 +95,11 @@ def _measure(log_law: np.ndarray, tokens: np.ndarray, task: Task) -> tuple[np.nd
 
 
 def check_gap(gap: float, length: int) -> None:
-    """Refuse a task on which order k − 1 is as good as order k."""
-    if not gap:
+    """Refuse a task whose baseline, on chains order k − 1, is as good as its best predictor."""
+    if gap <= 0:
         raise InputError(
-            f"Contexts this long never repeat in {length} symbols, so there is no gap to "
-            "the order below. Lower the order, or raise the length."
+            f"In {length} symbols the baseline is as good as the best predictor, so there is no "
+            "gap. On chains, contexts this long never repeat: lower the order, or raise the length."
         )
 
 
@@ -198,8 +198,5 @@ def evaluate(
     if length - 1 > CUTS:  # a leak at a position that was not cut shows as foresight there
         suspects = np.abs(foresight.mean(0)).argsort()[-SUSPECTS:]
         check_model(model, tokens, symbols, suspects.tolist())
-    if isinstance(task, RandomChains):
-        check_gap(gaps.sum(), length)
-    elif gaps.sum() <= 0:
-        raise InputError("The task's baseline is as good as its best predictor, so it has no gap.")
+    check_gap(gaps.sum(), length)
     return _summarise(excess, gaps)
