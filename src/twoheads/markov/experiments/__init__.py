@@ -12,7 +12,6 @@ from twoheads.errors import check_int, check_name
 from twoheads.markov.experiments.benchmarking import BENCHMARK
 from twoheads.markov.experiments.functions import (
     descend,
-    gap_fraction,
     recipe_of,
     train_by_recipe,
     train_rival,
@@ -119,7 +118,7 @@ RIVAL_RATES = {"GRU": 3.0, "stock transformer": 10.0}
 _GAP = "the excess as a share of that of order k − 1: 0 is Bayes-optimal"
 _EXCESS = Column("KL from the Bayes-optimal law at the end, in nats", lambda r: r["excess"][:, -1])
 _TRAINED = {
-    "gap_fraction": Column(_GAP, gap_fraction),
+    "gap_fraction": Column(_GAP, lambda r: unpack(recipe_of(r.parameters), r.arrays).gap_fraction),
     "excess": _EXCESS,
     "weights": Column("the size of the model", lambda run: run["weights"].size // len(run.seeds)),
 }

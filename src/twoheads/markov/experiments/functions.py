@@ -81,12 +81,6 @@ def unpack(recipe: Recipe, arrays: Arrays) -> Trained:
     return Trained(recipe, seeds, model, steps, excess, lower, sort_weights(model, recipe))
 
 
-def gap_fraction(arrays: Arrays) -> np.ndarray:
-    """Each seed's, from what :func:`pack` gave."""
-    gap = arrays["baselines"][:, -1]
-    return arrays["excess"][:, -1] / np.where(gap > 0, gap, np.nan)
-
-
 def train_rival(
     *,
     model: Annotated[str, Parameter("the kind of model", choices=baselines.KINDS)],
