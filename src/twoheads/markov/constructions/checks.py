@@ -9,7 +9,7 @@ import numpy as np
 from twoheads.errors import check_int
 from twoheads.markov.constructions.kinds import construct, sharpness
 from twoheads.markov.model import Transformer
-from twoheads.markov.task.counting import kgram, successor_counts
+from twoheads.markov.task.counting import kgram, laplace
 
 SCORES_AT_ONCE = 2**17
 Build = Callable[..., Transformer]
@@ -67,8 +67,7 @@ class Smoothed(Case):
     alpha: float = 1.0
 
     def _misses(self, model: Transformer) -> np.ndarray:
-        votes = successor_counts(self.tokens, self.order, self.symbols) + self.alpha
-        law = votes / votes.sum(-1, keepdims=True)
+        law = laplace(self.tokens, self.order, self.symbols, self.alpha)
         return np.abs(model.predict(self.tokens) - law).max(-1).ravel()
 
 

@@ -1,7 +1,7 @@
 """Stored runs on two pretrained models. Only recomputing them downloads anything."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from twoheads.artifact.parameters import Parameter, Seed, Seeds
 from twoheads.artifact.store import Arrays, Run
 from twoheads.errors import InputError, check_int
 from twoheads.markov.experiments.functions import Order, Symbols
+from twoheads.markov.inspection.patching import hooked
 from twoheads.markov.language_models.estimating import Yardstick
 from twoheads.markov.language_models.loading import POOLS, Head, LanguageModel, Maps
 from twoheads.markov.language_models.probing import MAX_LENGTH, check_size, draw_alphabets, survey
@@ -49,13 +50,9 @@ class _StandIn:
         logits = self.model(torch.from_numpy(alphabet[sequences]), maps)
         return 100 * logits[..., alphabet], dict(enumerate(maps))
 
-    @contextmanager
-    def without(self, heads: Iterable[Head]) -> Iterator[None]:
-        with ExitStack() as hooks:
-            for layer, head in heads:
-                values = self.model.blocks[layer].heads[head].from_tokens
-                hooks.enter_context(values.register_forward_hook(lambda _, given, out: 0 * out))
-            yield
+    def without(self, heads: Iterable[Head]) -> AbstractContextManager[None]:
+        values = [self.model.blocks[layer].heads[head].from_tokens for layer, head in heads]
+        return hooked(values, lambda _, given, out: 0 * out)
 
 
 def _open(model: str, revision: str, length: int) -> Any:
