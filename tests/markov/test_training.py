@@ -70,6 +70,14 @@ def test_the_circuit_measures_are_ideal_on_the_construction():
     assert lag_profile(np.eye(12)[None], 2).tolist() == [1, 0]
 
 
+def test_a_single_layer_is_both_the_first_and_the_last_of_its_circuit():
+    recipe = replace(TINY, layers=1)
+    uniform = Transformer(recipe.architecture())  # zero weights attend to every position alike
+    found = circuit(Trained(recipe, (0,), uniform, *np.ones((3, 1, 1))), count=16)
+    assert found["lags"][0] == pytest.approx([1 / 8] * 8)
+    assert [*found["mass"], *found["focus"]] == pytest.approx([found["uniform"], 0])
+
+
 def test_under_noise_each_seed_has_its_own_sequences_and_any_model_is_scored():
     counters = [lambda tokens: np.log(laplace(tokens, 2))] * 2
     run = Trained(TINY, (0, 1), counters, *np.ones((3, 1, 1)))

@@ -54,10 +54,10 @@ def circuit(trained: Trained, count: int = 128) -> dict[str, np.ndarray]:
 
     lags, mass, shares = [], [], []
     for model in trained.model:  # the maps of a whole stack can take gigabytes
-        first, *_, last = (maps.mean(-3) for maps in model.trace(tokens).attention)
-        lags.append(lag_profile(first, min(LAGS, recipe.length)))
-        mass.append((last * matches).sum(-1)[matched].mean())
-        shares.append(among_full_windows(last))
+        layers = [maps.mean(-3) for maps in model.trace(tokens).attention]
+        lags.append(lag_profile(layers[0], min(LAGS, recipe.length)))
+        mass.append((layers[-1] * matches).sum(-1)[matched].mean())
+        shares.append(among_full_windows(layers[-1]))
     return {
         "lags": np.array(lags),
         "mass": np.array(mass),
