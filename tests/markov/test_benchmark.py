@@ -12,7 +12,7 @@ from twoheads import InputError, baselines, markov
 from twoheads.errors import RunError
 from twoheads.markov import Recipe
 from twoheads.markov.experiments import BENCHMARK, benchmarking
-from twoheads.markov.experiments.benchmarking import MODELS, SEARCH, contestant
+from twoheads.markov.experiments.benchmarking import CONFIGS, MODELS, SEARCH, contestant
 from twoheads.markov.training.rules import sort_weights
 
 TINY = {"length": 4, "steps": 4}
@@ -128,3 +128,11 @@ def test_a_contestant_is_the_published_one_and_its_ends_get_adam(model):
     hidden = {name for name, p in weights.items() if p.dim() == 2 and min(p.shape) > 3}
     tables = {name for name in hidden if "positions" in name}
     assert {name for name in rules if rules[name] == "muon"} == hidden - tables
+
+
+@pytest.mark.parametrize("model", CONFIGS)
+def test_a_rival_that_no_miniature_builds_starts_as_it_did_in_its_published_runs(model):
+    """If this fails, delete that model's published runs, recompute them, and renew the number."""
+    torch.manual_seed(0)
+    excess = markov.evaluate(contestant(model, Recipe(3)), order=1, length=8).excess
+    assert excess == pytest.approx({"Llama": 0.139821, "Mamba-2": 0.128891}[model], rel=1e-4)
