@@ -1,22 +1,15 @@
-import itertools
-
 import numpy as np
 import pytest
 import torch
+from digraphs import all_digraphs, brute_force
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twoheads import InputError
 from twoheads import selection as s
 from twoheads.selection.constructions import parity_gap, round_weights
-from twoheads.selection.graphs import all_digraphs
 from twoheads.selection.model import margins
 from twoheads.selection.theory.precision import enough_bits
-
-
-def brute_force(graph):
-    rank = np.array(list(itertools.permutations(range(graph.n))))
-    return (rank[:, graph.arcs[:, 0]] > rank[:, graph.arcs[:, 1]]).sum(1).min()
 
 
 @pytest.mark.parametrize("n", [2, 3, pytest.param(4, marks=pytest.mark.release)])

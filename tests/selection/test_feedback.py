@@ -5,18 +5,14 @@ import igraph
 import networkx as nx
 import numpy as np
 import pytest
+from digraphs import all_digraphs, brute_force
 
 from twoheads.errors import InputError
 from twoheads.selection.feedback import exact as feedback
 from twoheads.selection.feedback.cycles import disjoint_cycles, short_cycle
 from twoheads.selection.feedback.exact import minimum_feedback_arcs
 from twoheads.selection.feedback.ordering import greedy_order
-from twoheads.selection.graphs import Graph, all_digraphs, as_graph, complete, cycle, random_graph
-
-
-def brute_force(graph):
-    ranks = np.array(list(itertools.permutations(range(graph.n))))
-    return (ranks[:, graph.arcs[:, 0]] > ranks[:, graph.arcs[:, 1]]).sum(axis=1).min()
+from twoheads.selection.graphs import Graph, as_graph, complete, cycle, random_graph
 
 
 def assert_proved(graph, optimum):

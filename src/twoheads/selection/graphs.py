@@ -1,6 +1,5 @@
 """Directed graphs, and the families that the book studies."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -157,13 +156,6 @@ def planted(n: int, feedback_arcs: int, seed: int = 0) -> Graph:
     check_int("The seed", seed, 0)
     chosen = np.random.default_rng(seed).permutation(len(forward))[:feedback_arcs]
     return _numbered(n, np.concatenate([forward, forward[chosen, ::-1]]))
-
-
-def all_digraphs(n: int) -> list[Graph]:
-    """Every digraph on ``n`` labelled vertices that has an arc."""
-    every = complete(n).arcs
-    masks = itertools.product([False, True], repeat=len(every))
-    return [_numbered(n, every[list(mask)]) for mask in masks if any(mask)]
 
 
 def family(name: str, n: int, size: int = 0, seed: int = 0) -> Graph:
