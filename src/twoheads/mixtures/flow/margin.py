@@ -38,7 +38,7 @@ class Margin:
         return f"Margin(value={self.value:.4g})"
 
 
-@one_thread()
+@one_thread
 def max_margin(inputs: Population, scores: Array, augmented: bool = False) -> Margin:
     """The hard margin γ of the vectors y(z₊, -z₋), or of y(z₊, 1, -z₋, -1) if ``augmented``.
 

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,9 +16,10 @@ from threadpoolctl import ThreadpoolController
 from twoheads.mixtures.task import Array
 
 Field = Callable[[Array], Array]
-POOLS = ThreadpoolController()
 PATIENCE = 300  # steps
 CROSSING = np.dtype([("time", float), ("head", int), ("input", int), ("on", bool)])
+# These matrices are small. More threads only wait for each other, long if a core is busy.
+one_thread: ContextDecorator = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +32,7 @@ class Path:
     finished: bool
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """These matrices are small. More threads only wait for each other, long if a core is busy."""
-    with POOLS.limit(limits=1, user_api="blas"):
-        yield
-
-
-@one_thread()
+@one_thread
 def integrate(
     velocity: Field,
     start: Array,
