@@ -1,8 +1,10 @@
 """What one run of each of Part I's experiments takes and computes."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+import numpy as np
 import torch
 
 from twoheads import baselines
@@ -10,10 +12,12 @@ from twoheads.artifact.parameters import Dtype, Parameter, Rate, Seed, Seeds, St
 from twoheads.artifact.store import Arrays
 from twoheads.errors import InputError, check_int, check_name
 from twoheads.selection import graphs
+from twoheads.selection.constructions import round_weights, two_heads
 from twoheads.selection.feedback.exact import minimum_feedback_arcs
-from twoheads.selection.model import Architecture, Transformer
+from twoheads.selection.model import Architecture, Transformer, accuracy
 from twoheads.selection.task import Task, endpoint_task, layout, parity_task
-from twoheads.selection.theory import certificates, precision
+from twoheads.selection.theory import certificates
+from twoheads.selection.theory.precision import hard_task
 from twoheads.selection.training import LOSSES, check_fits, train
 
 _FAMILIES = ("tournament", "complete", "cycle", "random", "planted")
@@ -171,10 +175,17 @@ def train_rival(
 
 
 def bits_needed(*, vertices: Annotated[int, Parameter("vertices of the graph", 2, 8192)]) -> Arrays:
-    return precision.bits_needed(vertices=vertices)
+    """The shortest mantissa that works, coming down one bit at a time from a generous one."""
+    model, task = two_heads(vertices), hard_task(vertices, np.arange(vertices))
+    for bits in range(2 * math.ceil(math.log2(vertices)) + 2, 0, -1):
+        if accuracy(round_weights(model, bits), task) < 1:
+            return {"bits": np.array(bits + 1)}
+    return {"bits": np.array(1)}
 
 
 def float32_accuracy(
     *, vertices: Annotated[int, Parameter("vertices of the graph", 2, 65536)], seed: Seed = 0
 ) -> Arrays:
-    return precision.float32_accuracy(vertices=vertices, seed=seed)
+    """The accuracy on up to 2,000 hard inputs when the arithmetic, too, is in float32."""
+    tails = np.random.default_rng(seed).permutation(vertices)[:500]
+    return {"accuracy": accuracy(two_heads(vertices).float(), hard_task(vertices, tails)).numpy()}
