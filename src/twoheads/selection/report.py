@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from torch import Tensor
 
-from twoheads.errors import InputError, check_int, check_positive
+from twoheads.errors import InputError, check_int
 from twoheads.selection import training
 from twoheads.selection.constructions import one_head, two_heads
 from twoheads.selection.feedback.cycles import short_cycle
@@ -181,8 +181,6 @@ def analyse(
     check_int("The number of vertices", graph.n, 2, MAX_VERTICES)
     check_int("steps", steps, 1)
     check_int("seed", seed, 0, 2**32 - SEEDS)
-    if seconds is not None:
-        check_positive("seconds", seconds)
     seeds = training_seeds(graph, seed) if train else range(0)
 
     found = minimum_feedback_arcs(graph, seconds)
