@@ -1,13 +1,15 @@
 """A program written against a release keeps working. Each folder here records one release."""
 
 import json
+import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import snapshot
 from evidence import shared_ledger
 
-from twoheads.artifact import experiment, ledger
+from twoheads.artifact import display, experiment, ledger
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/names.json")]
 releases = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -26,14 +28,20 @@ def recorded(release, what):
         for name, cells in recorded(release, "notebooks").items()
     ],
 )
-def test_a_downloaded_notebook_runs_on_the_stored_runs(cells, tmp_path, monkeypatch):
+def test_a_downloaded_notebook_runs_on_the_stored_runs_and_quotes_no_nan(
+    cells, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(experiment.PUBLISHED_ONLY, "1")
     monkeypatch.setenv(ledger.MEASURED, shared_ledger()[ledger.MEASURED])
+    monkeypatch.setattr(display, "quote", quote := mock.Mock(wraps=display.quote))
     namespace = {}
     for cell in cells:
         exec(cell, namespace)
     assert not list(tmp_path.iterdir())
+    for call in quote.call_args_list:
+        for name, value in call.kwargs.items():
+            assert not re.search(r"\bnan\b", str(value)), name
 
 
 @releases

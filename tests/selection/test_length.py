@@ -7,7 +7,7 @@ from torch import nn
 
 from twoheads import InputError
 from twoheads import selection as s
-from twoheads.selection.experiments import ESCAPE
+from twoheads.selection.experiments import ESCAPE, escape_jobs
 
 GRAPH = s.complete(5)
 TASK = s.endpoint_task(GRAPH)
@@ -57,7 +57,7 @@ def test_the_product_is_a_least_squares_fit(model):
 
 
 def test_on_a_solved_two_cycle_the_length_follows_the_biases():
-    run = ESCAPE.many()[1]
+    run = ESCAPE.get(**escape_jobs()[1])
     model, (u, v) = run.model("final"), run.graph.arcs.T
     parts, back = s.lengths(model, run.graph), np.lexsort((u, v))  # the row of each arc's reverse
     assert np.array_equal(run.graph.arcs[back], run.graph.arcs[:, ::-1])

@@ -214,16 +214,19 @@ _ON_A_GRAPH = _ACCURACIES | {
 
 
 def _training(
-    name: str, jobs: Jobs, *variants: dict[str, Any], more: Sequence[Any] = ()
+    name: str, jobs: Jobs, *variants: dict[str, Any], grown: Jobs | None = None
 ) -> Experiment:
-    """The miniatures shrink the first and last ``jobs`` and the variants: add jobs to ``more``."""
+    """The miniatures shrink the first and last ``jobs`` and the variants, so leave those alone.
+
+    To add jobs, give the whole list of them as ``grown``.
+    """
     small = {**_TINY, "vertices": 4, "keep": True}
     picked = [jobs[0], jobs[-1], *variants]
     miniatures = [{**job, **small, "size": min(job.get("size", 0), 5)} for job in picked]
     return Experiment(
         f"selection-{name}",
         train_on_graph,
-        [*jobs, *more],
+        grown or jobs,
         miniatures,
         changes=_CHANGES,
         kind=GraphRun,
@@ -240,7 +243,7 @@ PLANTED = _training("planted", [*planted_jobs(), *_MORE_GRAPHS])
 #: One head on random graphs.
 SCATTER = _training("scatter", scatter_jobs())
 #: One head with an MLP, beside two heads. Where the MLP lags, both also train for longer.
-MLP = _training("mlp", mlp_jobs(), more=mlp_jobs(widths=(3, 4, 6), steps=4000))
+MLP = _training("mlp", mlp_jobs(), grown=[*mlp_jobs(), *mlp_jobs(widths=(3, 4, 6), steps=4000)])
 #: The 2-hop form of the task.
 TWO_HOP = _training("two-hop", two_hop_jobs())
 #: Runs that keep their weights, to be looked into.
@@ -267,9 +270,11 @@ LONG = _training("long", long_jobs())
 DECAYED = _training("decayed", [*decayed_jobs(), cycle_job(3), cycle_job(12)])
 # In pilots, 74 of 192 heads ended at 100%. To put that share above a fifth, as S15 does, 64 seeds
 # have a power of 92%, and 128 of over 99%.
+# The further seeds come first, so that a program that keeps the last run of each size gets the
+# one that version 0.2.0 published.
 _MORE_ESCAPES = [job | {"seed": job["seed"] + 16} for job in escape_jobs()]
 #: The long runs with a bias in the norm.
-ESCAPE = _training("escape", escape_jobs(), more=_MORE_ESCAPES)
+ESCAPE = _training("escape", escape_jobs(), grown=[*_MORE_ESCAPES, *escape_jobs()])
 #: One head with each ingredient.
 SCOPE = _training("scope", scope_jobs(), *scope_jobs()[1:-1])
 # In pilots, 24 of 48 seeds solved k = 2, and none of 48 solved k = 4 or 5. With 48 seeds, S14's
