@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -69,6 +70,12 @@ def test_a_withdrawn_claim_keeps_its_id_and_its_reason():
     for anchor in (False, True):
         text = display.box(entry, anchor)
         assert "S99: withdrawn" in text and "little" in text and "Criterion" not in text
+
+
+@pytest.mark.parametrize("source", ledger.SOURCES)
+def test_a_claim_is_a_papers_unless_its_source_is_ours(source):
+    claim = replace(ledger.withdrawn("S99", "It is so.", "It said little."), source=source)
+    assert claim.origin == claim.evaluate()["origin"] == ("ours" if source == "ours" else "paper")
 
 
 def test_an_interval_is_drawn_in_proportion_round_its_threshold():

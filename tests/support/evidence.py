@@ -56,7 +56,6 @@ def check(name, *, from_table=None, broken=(), right=None):
     def verdict(source=AS_PUBLISHED, **stand_ins):
         return claim.entry(claim.measure(source, **stand_ins))["verdict"]
 
-    assert (entry["origin"] == "ours") == (entry["source"] == "ours")
     assert len(f"{entry['statement']} {entry['measured']}".split()) <= WORDS
 
     if claim.figure:

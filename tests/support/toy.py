@@ -36,7 +36,6 @@ def claim(each, jobs=None):
     return Claim(
         id="S1",
         statement="The seeds are small.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="Nothing.",

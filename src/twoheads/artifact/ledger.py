@@ -74,7 +74,6 @@ class Claim:
 
     id: str
     statement: str
-    origin: Literal["paper", "ours"]
     reconstructed: bool
     evidence: Literal["proof", "exhaustive", "sampled", "none"]
     reported: str
@@ -84,6 +83,11 @@ class Claim:
     measure: Callable[..., Facts]
     conditions: Callable[[Facts], Iterable[Check | Estimate]] = lambda facts: ()
     source: Literal["text", "summary", "abstract", "ours"] = "ours"
+
+    @property
+    def origin(self) -> Literal["paper", "ours"]:
+        """Whose claim it is."""
+        return "ours" if self.source == "ours" else "paper"
 
     def evaluate(self, source: Source = AS_PUBLISHED) -> Entry:
         """Measure now, and return the claim's entry in the ledger."""
@@ -101,6 +105,7 @@ class Claim:
         conditions = list(self.conditions(facts))
         stated = {key: value for key, value in vars(self).items() if not callable(value)}
         return stated | {
+            "origin": self.origin,
             "measured": words,
             "checked": checked("claims", self.id),
             "checks": [each.plain() for each in conditions if isinstance(each, Check)],
@@ -111,7 +116,7 @@ class Claim:
 
 def withdrawn(id: str, statement: str, reason: str) -> Claim:
     """What remains of a claim of ours that we no longer make. Its id is never used again."""
-    return Claim(id, statement, "ours", False, "none", "", lambda _: reason, "", "", lambda _: {})
+    return Claim(id, statement, False, "none", "", lambda _: reason, "", "", lambda _: {})
 
 
 def contradicts(published: Entry, new: Entry) -> bool:

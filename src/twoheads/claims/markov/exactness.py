@@ -115,7 +115,6 @@ def _in_words(f: Facts) -> str:
 
 
 def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
-    whose: dict[str, Any] = {"origin": "paper", "source": "text", "reconstructed": True}
     least = 50 if kind in KINDS else 3  # each of three near-miss sequences ends in a match
     where = "for α = 0.1, 1 and 5" if kind == "add-one" else "whose context has a match"
     within = "1e-8, or under 1e-3 where we use float32"
@@ -125,7 +124,8 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
     return Claim(
         id=id,
         statement=statement,
-        **(whose if kind in KINDS else {"origin": "ours", "reconstructed": False}),
+        source="text" if kind in KINDS else "ours",
+        reconstructed=kind in KINDS,
         evidence="proof",
         reported=reported,
         criterion=(

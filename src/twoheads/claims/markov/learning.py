@@ -102,7 +102,6 @@ CLAIMS = [
             "From a standard random start, two layers with one head each learn Markov chains of "
             "order up to 3 in context."
         ),
-        origin="paper",
         source="text",
         reconstructed=True,
         evidence="sampled",
@@ -132,7 +131,6 @@ CLAIMS = [
             "In a model trained at order 3, layer 1's weights rise over lags 1 to 3 and then drop "
             "to near zero, and layer 2 attends to the matches."
         ),
-        origin="paper",
         source="text",
         reconstructed=True,
         evidence="sampled",
@@ -154,7 +152,6 @@ CLAIMS = [
     Claim(
         id="M9",
         statement="One layer with about as many parameters fails to learn chains of order 3.",
-        origin="paper",
         source="text",
         reconstructed=True,
         evidence="sampled",
@@ -183,7 +180,6 @@ CLAIMS = [
     Claim(
         id="M10",
         statement="Models of order 3 bear noise in their input nearly as well as Laplace's rule.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported=(
@@ -217,7 +213,6 @@ CLAIMS = [
             "On a reduced model, two-stage descent learns the first-order induction head, with an "
             "excess loss that vanishes as the length T grows."
         ),
-        origin="paper",
         source="text",
         reconstructed=True,
         evidence="sampled",

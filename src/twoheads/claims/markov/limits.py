@@ -186,7 +186,7 @@ _STEPS = {
     "look-up layer": "A look-up layer passes the quiz, and fails on twins when it is a cell short",
     "two layers": "In the same fixed point, two layers pass quizzes and planted sequences",
 }
-_paper = partial(Claim, origin="paper", source="text", reconstructed=True)
+_paper = partial(Claim, source="text", reconstructed=True)
 CLAIMS = [
     _paper(
         id="M4",

@@ -61,7 +61,6 @@ CLAIMS = [
             "attention weights carry part of the context to layer 2: over a quarter of its effect, "
             "and under nine tenths."
         ),
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported=(
@@ -98,7 +97,6 @@ CLAIMS = [
             "With no MLP and no norm, our training usually finds no induction head of order 3 in "
             "3,000 steps."
         ),
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported=(

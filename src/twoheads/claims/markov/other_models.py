@@ -94,7 +94,6 @@ CLAIMS = [
     Claim(
         id="M23",
         statement="The probe ranks five known induction heads in the top tenth of GPT-2's heads.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="Heads 5.1, 5.5, 6.9, 7.2 and 7.10 are commonly named as GPT-2's induction heads. "
@@ -112,7 +111,6 @@ CLAIMS = [
         id="M24",
         statement="GPT-2's head 5.1 and SmolLM2's head 18.6 prefer a match to a near miss at "
         "orders 2 and 3, more than a head that looks a fixed distance back does.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="An ideal induction head of order 1 has a selectivity of one half at these "
@@ -142,7 +140,6 @@ CLAIMS = [
         id="M26",
         statement="On binary chains of order 1, GPT-2 and SmolLM2 score worse with arbitrary "
         "tokens as symbols than with letters or digits. Most of their excess is overconfidence.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="The gap fraction has no upper bound: a confident error can cost any amount.",
@@ -163,7 +160,6 @@ CLAIMS = [
         statement="On binary chains of order 3 and length 32, after 500 steps on soft targets, our "
         "two layers, a GRU, a Llama and Mamba-2, each of about 8,000 parameters, typically close "
         "over 90% of the gap.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="We chose the models, the budget, the targets, the geometric mean and the bar "

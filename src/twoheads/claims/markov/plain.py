@@ -204,7 +204,6 @@ CLAIMS = [
             "positions in its values. On long enough sequences, no head of layer 2 always scores "
             "the matches of an order k ≥ 2 above the rest, at any width."
         ),
-        origin="ours",
         reconstructed=False,
         evidence="proof",
         reported=(
@@ -227,7 +226,6 @@ CLAIMS = [
             "an induction head of order 2 with two first heads. With one and no norm it does not. "
             "At order 3 two beat one, but with no norm they find none."
         ),
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported=(

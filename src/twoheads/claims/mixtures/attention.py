@@ -72,7 +72,6 @@ CLAIMS = [
     Claim(
         id="D5",
         statement="The features are separated when stage 2 ends.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -92,7 +91,6 @@ CLAIMS = [
         id="D9",
         statement="For K ≥ 3, gaps between attention probabilities have one-sided cubic lower "
         "bounds.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -107,7 +105,6 @@ CLAIMS = [
     Claim(
         id="D12",
         statement="The earlier analysis relies on cancellations that only K = 2 has.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -123,8 +120,6 @@ CLAIMS = [
         id="D13",
         statement="At infinite width, Δ starts to grow in stage 2 when T1 > t* and μ > 0. "
         "Before t* it stays 0; after t* with μ < 0, it turns negative.",
-        origin="ours",
-        source="ours",
         reconstructed=True,
         evidence="proof",
         reported="Our closed forms give t*, μ and an initial slope of Δ of (20/9)μω².",
@@ -147,7 +142,6 @@ CLAIMS = [
         id="D14",
         statement="With two components, training all weights together passes through the same "
         "three stages.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",

@@ -52,7 +52,6 @@ CLAIMS = [
         id="D10",
         statement="For a fixed K, the probability that the bias-augmented margin falls at first, "
         "in a run that succeeds, stays away from 0 as the width grows.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -76,7 +75,6 @@ CLAIMS = [
         id="D11",
         statement="With high probability, the bias-augmented margin rises throughout the rest of "
         "stage 2, after a delay that vanishes as the width grows.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",

@@ -67,7 +67,6 @@ CLAIMS = [
     Claim(
         id="D1",
         statement="For every K ≥ 2, at a finite width, the risk goes to 0 with high probability.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -90,7 +89,6 @@ CLAIMS = [
     Claim(
         id="D6",
         statement="In stage 3, all the gates come on and stay on.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -108,7 +106,6 @@ CLAIMS = [
     Claim(
         id="D7",
         statement="The risk has an exact asymptote.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",
@@ -130,7 +127,6 @@ CLAIMS = [
     Claim(
         id="D8",
         statement="The readout turns to the max-margin direction.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",

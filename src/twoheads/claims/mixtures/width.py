@@ -42,8 +42,6 @@ CLAIMS = [
         id="D2",
         statement="In our model, the joint Gram matrix of keys and queries determines how the "
         "attention trains, whatever the width.",
-        origin="ours",
-        source="ours",
         reconstructed=True,
         evidence="proof",
         reported="The abstract names joint Gram dynamics as a technique, and states no result "
@@ -69,7 +67,6 @@ CLAIMS = [
         id="D3",
         statement="For a fixed K, one width suffices for every small initial scale ω and every "
         "target risk.",
-        origin="paper",
         source="abstract",
         reconstructed=True,
         evidence="sampled",

@@ -46,7 +46,6 @@ CLAIMS = [
         statement="With a bounded loss, the best of 32 seeds reaches the one-head optimum exactly "
         "on most random digraphs with 8 to 32 vertices and 4n arcs. With cross-entropy, in as many "
         "steps, it does not.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="The paper's trained heads stop short of the optimum. The loss is Zhang and "
@@ -68,7 +67,6 @@ CLAIMS = [
     Claim(
         id="S12",
         statement="A bias in the final layer norm lets one head pass the ceiling.",
-        origin="ours",
         reconstructed=False,
         evidence="proof",
         reported="This lies outside the paper's theorem, whose model has no layer norm.",
@@ -90,7 +88,6 @@ CLAIMS = [
         statement="Followed by PyTorch's default layer norm, which has a bias, one head trained "
         "with plain cross-entropy solves a complete digraph in over a fifth of the runs on 4, 6, "
         "10 and 16 vertices, taken together.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="The paper trains with a layer norm, and its heads stay under 75%. We do not know "
@@ -113,7 +110,6 @@ CLAIMS = [
         id="S16",
         statement="In trained heads that pass the ceiling, as in our construction, the length "
         "varies in proportion to the difference of the endpoints' biases.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="In the construction, the length varies as the product of the selector's sign and "

@@ -45,7 +45,6 @@ CLAIMS = [
     Claim(
         id="S13",
         statement="A one-layer attention-only model needs exactly k + 1 heads for k-ESP.",
-        origin="paper",
         source="text",
         reconstructed=False,
         evidence="proof",
@@ -71,7 +70,6 @@ CLAIMS = [
         id="S14",
         statement="Training follows the staircase: within 2,000 steps, over one seed in eight "
         "solves k-ESP with k + 1 heads, and none does with fewer.",
-        origin="ours",
         reconstructed=False,
         evidence="sampled",
         reported="The theorem says which solutions exist, and not which ones training finds.",

@@ -87,7 +87,6 @@ CLAIMS = [
     Claim(
         id="S1",
         statement="One head of width n + 1 solves every DAG.",
-        origin="paper",
         source="summary",
         reconstructed=False,
         evidence="proof",
@@ -106,7 +105,6 @@ CLAIMS = [
         id="S2",
         statement="No one-layer attention-only model with a single head solves a graph with a "
         "cycle, at any width or precision.",
-        origin="paper",
         source="summary",
         reconstructed=False,
         evidence="proof",
@@ -124,7 +122,6 @@ CLAIMS = [
         id="S3",
         statement="The least error of one attention-only head is |MFAS|/2m, which is ¼ on a "
         "complete digraph, and finding the best head, even approximately, is NP-hard.",
-        origin="paper",
         source="summary",
         reconstructed=False,
         evidence="proof",
@@ -146,7 +143,6 @@ CLAIMS = [
     Claim(
         id="S4",
         statement="Two heads solve every digraph: in O(n) dimensions, and in 5 with O(log n) bits.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="proof",
@@ -168,7 +164,6 @@ CLAIMS = [
         id="S5",
         statement="No one-layer attention-only model with a single head solves 2-hop induction, at "
         "any width or precision.",
-        origin="paper",
         source="summary",
         reconstructed=False,
         evidence="proof",

@@ -68,7 +68,6 @@ CLAIMS = [
         id="S6",
         statement="Trained on transitive tournaments, one head and two reach 99 to 100% in most "
         "settings.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="sampled",
@@ -88,7 +87,6 @@ CLAIMS = [
         id="S7",
         statement="Trained on complete digraphs, one attention-only head falls short of 75%, and "
         "its best results often lie between 64.55 and 72.40%.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="sampled",
@@ -109,7 +107,6 @@ CLAIMS = [
     Claim(
         id="S8",
         statement="Trained on complete digraphs, two heads reach 100% in most settings.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="sampled",
@@ -124,7 +121,6 @@ CLAIMS = [
         id="S9",
         statement="On simple cyclic graphs whose minimum feedback arc set is one arc, a trained "
         "head comes near the optimum.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="sampled",
@@ -150,7 +146,6 @@ CLAIMS = [
         id="S10",
         statement="One head with an MLP of bounded width can solve complete digraphs, as two heads "
         "do, with about as many parameters.",
-        origin="paper",
         source="summary",
         reconstructed=True,
         evidence="sampled",
