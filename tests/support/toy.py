@@ -36,8 +36,6 @@ def claim(each, jobs=None):
     return Claim(
         id="S1",
         statement="The seeds are small.",
-        reconstructed=False,
-        evidence="sampled",
         reported="Nothing.",
         criterion="Under 100.",
         figure="demo",

@@ -62,20 +62,21 @@ def checked(kind: Literal["boxes", "claims"], name: str) -> list[str]:
     return [theorem for theorem, covers in theorems.items() if name in covers[kind]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Claim:
     """``measure`` gathers facts, ``measured`` words them, and ``conditions`` tests them.
 
     ``measure`` takes a :class:`.Source`, and by keyword any model that a test should break.
     ``conditions`` gives a :class:`Check` or an :class:`Estimate` for each part of the criterion.
     A claim with none is not testable. ``source`` is what we had of the paper, and ``figure`` names
-    the figure that holds the claim's cases, or is empty.
+    the figure that holds the claim's cases, or is empty. Unless it says otherwise, a claim is our
+    own, needs nothing ``reconstructed``, and has only a sample as its ``evidence``.
     """
 
     id: str
     statement: str
-    reconstructed: bool
-    evidence: Literal["proof", "exhaustive", "sampled", "none"]
+    reconstructed: bool = False
+    evidence: Literal["proof", "exhaustive", "sampled", "none"] = "sampled"
     reported: str
     measured: str | Callable[[Facts], str]
     criterion: str
@@ -116,7 +117,16 @@ class Claim:
 
 def withdrawn(id: str, statement: str, reason: str) -> Claim:
     """What remains of a claim of ours that we no longer make. Its id is never used again."""
-    return Claim(id, statement, False, "none", "", lambda _: reason, "", "", lambda _: {})
+    return Claim(
+        id=id,
+        statement=statement,
+        evidence="none",
+        reported="",
+        measured=lambda _: reason,
+        criterion="",
+        figure="",
+        measure=lambda _: {},
+    )
 
 
 def contradicts(published: Entry, new: Entry) -> bool:

@@ -104,7 +104,6 @@ CLAIMS = [
         ),
         source="text",
         reconstructed=True,
-        evidence="sampled",
         reported=(
             "Figure 2 shows a model trained at order 3, and an appendix has other orders. The "
             "authors' released sweeps use AdamW."
@@ -133,7 +132,6 @@ CLAIMS = [
         ),
         source="text",
         reconstructed=True,
-        evidence="sampled",
         reported=(
             "Figure 2 shows this for one model of order 3. A note in Section 4 says it of order k, "
             "and points to an appendix that we did not have. Our figure also shows orders 2 and 4, "
@@ -154,7 +152,6 @@ CLAIMS = [
         statement="One layer with about as many parameters fails to learn chains of order 3.",
         source="text",
         reconstructed=True,
-        evidence="sampled",
         reported=(
             "The caption of Figure 2, which is of order 3, says that single layers “fail to solve "
             "the induction head task with the same order of parameters”, and points to an appendix "
@@ -180,8 +177,6 @@ CLAIMS = [
     Claim(
         id="M10",
         statement="Models of order 3 bear noise in their input nearly as well as Laplace's rule.",
-        reconstructed=False,
-        evidence="sampled",
         reported=(
             "The paper's main text says only that an appendix tests robustness to noise. It gives "
             "neither the noise nor the result, so this verdict is not one on the paper."
@@ -215,7 +210,6 @@ CLAIMS = [
         ),
         source="text",
         reconstructed=True,
-        evidence="sampled",
         reported=(
             "Theorem 4 bounds the excess by about log T over some power of T. The text adds that "
             "the model approaches the conditional 1-gram."

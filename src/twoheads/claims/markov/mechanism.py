@@ -61,8 +61,6 @@ CLAIMS = [
             "attention weights carry part of the context to layer 2: over a quarter of its effect, "
             "and under nine tenths."
         ),
-        reconstructed=False,
-        evidence="sampled",
         reported=(
             "The weights carry none of it in the paper's construction, and all of it in ours. The "
             "finding depends on the value table, which the authors' released model lacks. Our "
@@ -97,8 +95,6 @@ CLAIMS = [
             "With no MLP and no norm, our training usually finds no induction head of order 3 in "
             "3,000 steps."
         ),
-        reconstructed=False,
-        evidence="sampled",
         reported=(
             "Attention alone can form such a head (M14). We do not judge by the loss, which also "
             "asks for Laplace's hedging, and on which even an exact induction head does badly."

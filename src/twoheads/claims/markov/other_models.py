@@ -94,8 +94,6 @@ CLAIMS = [
     Claim(
         id="M23",
         statement="The probe ranks five known induction heads in the top tenth of GPT-2's heads.",
-        reconstructed=False,
-        evidence="sampled",
         reported="Heads 5.1, 5.5, 6.9, 7.2 and 7.10 are commonly named as GPT-2's induction heads. "
         "We know this list at second hand, and it varies with the score that is used.",
         criterion="Rank the 144 heads by mass, on chains of order 1 over 16 random tokens. In the "
@@ -111,8 +109,6 @@ CLAIMS = [
         id="M24",
         statement="GPT-2's head 5.1 and SmolLM2's head 18.6 prefer a match to a near miss at "
         "orders 2 and 3, more than a head that looks a fixed distance back does.",
-        reconstructed=False,
-        evidence="sampled",
         reported="An ideal induction head of order 1 has a selectivity of one half at these "
         "orders, and one of order k has 1. We chose the two heads on other seeds.",
         criterion="Over alphabets of two characters, each with its own chains, each head's mean "
@@ -140,8 +136,6 @@ CLAIMS = [
         id="M26",
         statement="On binary chains of order 1, GPT-2 and SmolLM2 score worse with arbitrary "
         "tokens as symbols than with letters or digits. Most of their excess is overconfidence.",
-        reconstructed=False,
-        evidence="sampled",
         reported="The gap fraction has no upper bound: a confident error can cost any amount.",
         criterion="Run each of eight sets of binary chains of order 1 in an alphabet of characters "
         "and in one of any tokens. On average, each model scores worse in the second. Over both, "
@@ -160,8 +154,6 @@ CLAIMS = [
         statement="On binary chains of order 3 and length 32, after 500 steps on soft targets, our "
         "two layers, a GRU, a Llama and Mamba-2, each of about 8,000 parameters, typically close "
         "over 90% of the gap.",
-        reconstructed=False,
-        evidence="sampled",
         reported="We chose the models, the budget, the targets, the geometric mean and the bar "
         "after pilots. The claim is about one shape of each architecture, and does not rank them. "
         "The Llama has a start token. The benchmark's other rows are not judged.",

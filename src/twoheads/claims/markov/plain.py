@@ -204,7 +204,6 @@ CLAIMS = [
             "positions in its values. On long enough sequences, no head of layer 2 always scores "
             "the matches of an order k ≥ 2 above the rest, at any width."
         ),
-        reconstructed=False,
         evidence="proof",
         reported=(
             "Theorem 6 of Rajaraman et al. (2024) rules out k ≥ 4, if layer 1 attends by position "
@@ -226,8 +225,6 @@ CLAIMS = [
             "an induction head of order 2 with two first heads. With one and no norm it does not. "
             "At order 3 two beat one, but with no norm they find none."
         ),
-        reconstructed=False,
-        evidence="sampled",
         reported=(
             "M27 and M28 say only which weights exist. M27 does not cover these models, whose "
             "first layer sees the whole past."

@@ -74,7 +74,6 @@ CLAIMS = [
         statement="The features are separated when stage 2 ends.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says that the paper establishes this, and does not define "
         "separation. The separation Δ and the margin γ are our measures.",
         criterion=f"{SETTING} Both Δ and γ must be positive in {USUALLY}. {SKIPPED}",
@@ -93,7 +92,6 @@ CLAIMS = [
         "bounds.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says this. It does not say which gaps, or what they are cubic in.",
         criterion="Nothing that we can measure would decide this. Our gap is a guess, and it "
         "opens linearly in time, so at first it exceeds any cubic.",
@@ -107,7 +105,6 @@ CLAIMS = [
         statement="The earlier analysis relies on cancellations that only K = 2 has.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says this of prior work, which we take to be Yang et al.",
         criterion="What a proof relies on cannot be tested without its text. We can only look for "
         "such a cancellation in our own model.",
@@ -144,7 +141,6 @@ CLAIMS = [
         "three stages.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract of Yang et al. says that their three-stage algorithm characterises "
         "simultaneous training: the neurons align, the attention features separate, and the loss "
         "goes to 0. It does not say how far apart the stages are. The three events are ours.",

@@ -54,7 +54,6 @@ CLAIMS = [
         "in a run that succeeds, stays away from 0 as the width grows.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says this of any fixed admissible parameters. It gives no value "
         "for the probability, and no definition of the margin.",
         criterion="We count the runs whose margin is lower after a millionth of stage 2, and that "
@@ -77,7 +76,6 @@ CLAIMS = [
         "stage 2, after a delay that vanishes as the width grows.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says this, and gives no rate at which the delay vanishes.",
         criterion="We try K = 2, 4 and 8 at widths 1e4 and 1e8, with 40 seeds each, and K = 3 at "
         "five widths from 100 to 1e6, with 80. At the largest width, the margin must rise at every "

@@ -69,7 +69,6 @@ CLAIMS = [
         statement="For every K ≥ 2, at a finite width, the risk goes to 0 with high probability.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says that the paper proves this. It gives no width or probability.",
         criterion=f"{SETTING} The risk must end under 1e-6 in {USUALLY}. {SKIPPED}",
         figure="mixtures-components",
@@ -91,7 +90,6 @@ CLAIMS = [
         statement="In stage 3, all the gates come on and stay on.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says that the last stage activates all ReLU gates permanently.",
         criterion=f"{SETTING} All gates must come on, and stay on while the time grows at least "
         f"10,000-fold, in {USUALLY}. {SKIPPED}",
@@ -108,7 +106,6 @@ CLAIMS = [
         statement="The risk has an exact asymptote.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract claims one, and gives no formula. We test our own, 1/(γ²t), which "
         "the book proves for runs whose gates stay on.",
         criterion=f"{LONG} The risk must end within 2% of the formula in {USUALLY}, and within "
@@ -129,7 +126,6 @@ CLAIMS = [
         statement="The readout turns to the max-margin direction.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract claims max-margin asymptotics for the readout, and gives no rate.",
         criterion=f"{LONG} The readout must end within 5° of the max-margin one, and attain over "
         f"98% of its margin, in {USUALLY}. The control, which is not judged, is the readout that "

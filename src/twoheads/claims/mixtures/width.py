@@ -69,7 +69,6 @@ CLAIMS = [
         "target risk.",
         source="abstract",
         reconstructed=True,
-        evidence="sampled",
         reported="The abstract says that the sufficient width is uniform over small scales, and "
         "independent of the target risk. It gives no value for that width.",
         criterion="We try 40 draws of the weights at each of K = 2, 3 and 5, with width 256. The "

@@ -46,8 +46,6 @@ CLAIMS = [
         statement="With a bounded loss, the best of 32 seeds reaches the one-head optimum exactly "
         "on most random digraphs with 8 to 32 vertices and 4n arcs. With cross-entropy, in as many "
         "steps, it does not.",
-        reconstructed=False,
-        evidence="sampled",
         reported="The paper's trained heads stop short of the optimum. The loss is Zhang and "
         "Sabuncu's generalised cross-entropy.",
         criterion="Some seed, at its best moment, is optimal on over half of the graphs with the "
@@ -67,7 +65,6 @@ CLAIMS = [
     Claim(
         id="S12",
         statement="A bias in the final layer norm lets one head pass the ceiling.",
-        reconstructed=False,
         evidence="proof",
         reported="This lies outside the paper's theorem, whose model has no layer norm.",
         criterion="Our explicit weights make no error. Without the bias, no head trained with the "
@@ -88,8 +85,6 @@ CLAIMS = [
         statement="Followed by PyTorch's default layer norm, which has a bias, one head trained "
         "with plain cross-entropy solves a complete digraph in over a fifth of the runs on 4, 6, "
         "10 and 16 vertices, taken together.",
-        reconstructed=False,
-        evidence="sampled",
         reported="The paper trains with a layer norm, and its heads stay under 75%. We do not know "
         "whether that norm has a bias, or where it stands.",
         criterion="With equally many seeds at each of four sizes, over a fifth of all runs are at "
@@ -110,8 +105,6 @@ CLAIMS = [
         id="S16",
         statement="In trained heads that pass the ceiling, as in our construction, the length "
         "varies in proportion to the difference of the endpoints' biases.",
-        reconstructed=False,
-        evidence="sampled",
         reported="In the construction, the length varies as the product of the selector's sign and "
         "the biases' difference. On each 2-cycle that a head gets fully right, we prove that it "
         "must vary in that direction, but not by how much.",

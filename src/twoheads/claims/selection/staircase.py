@@ -46,7 +46,6 @@ CLAIMS = [
         id="S13",
         statement="A one-layer attention-only model needs exactly k + 1 heads for k-ESP.",
         source="text",
-        reconstructed=False,
         evidence="proof",
         reported="In the follow-up paper, an alternating sum rules out k heads, and an "
         "interpolation gives weights for k + 1.",
@@ -70,8 +69,6 @@ CLAIMS = [
         id="S14",
         statement="Training follows the staircase: within 2,000 steps, over one seed in eight "
         "solves k-ESP with k + 1 heads, and none does with fewer.",
-        reconstructed=False,
-        evidence="sampled",
         reported="The theorem says which solutions exist, and not which ones training finds.",
         criterion="No seed solves k-ESP with k heads or fewer. With k + 1, over one seed in eight "
         "does at its best moment, for each k up to 5. Up to k = 2 is partial support.",

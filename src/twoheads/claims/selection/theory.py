@@ -88,7 +88,6 @@ CLAIMS = [
         id="S1",
         statement="One head of width n + 1 solves every DAG.",
         source="summary",
-        reconstructed=False,
         evidence="proof",
         reported="The paper builds the head from a topological order. The constants here are ours.",
         criterion="The head gets every input of these graphs right, at a width of at most n + 1.",
@@ -106,7 +105,6 @@ CLAIMS = [
         statement="No one-layer attention-only model with a single head solves a graph with a "
         "cycle, at any width or precision.",
         source="summary",
-        reconstructed=False,
         evidence="proof",
         reported="The paper proves it with half-spaces. The proof by a ranking is our own route.",
         criterion="No such head solves a graph with a cycle, and none gets an arc fully right "
@@ -123,7 +121,6 @@ CLAIMS = [
         statement="The least error of one attention-only head is |MFAS|/2m, which is ¼ on a "
         "complete digraph, and finding the best head, even approximately, is NP-hard.",
         source="summary",
-        reconstructed=False,
         evidence="proof",
         reported="The paper proves the formula, and takes the hardness from that of the minimum "
         "feedback arc set (MFAS). We read approximately as within some constant factor.",
@@ -165,7 +162,6 @@ CLAIMS = [
         statement="No one-layer attention-only model with a single head solves 2-hop induction, at "
         "any width or precision.",
         source="summary",
-        reconstructed=False,
         evidence="proof",
         reported="The paper reduces endpoint selection to it, through the input 1 u 2 v # i #.",
         criterion="On these inputs the criterion of S2 holds, the one-head construction errs on "

@@ -70,7 +70,6 @@ CLAIMS = [
         "settings.",
         source="summary",
         reconstructed=True,
-        evidence="sampled",
         reported="Most of the paper's configurations reach about 99 to 100%.",
         criterion="With one head and with two, the median seed ends at 99% or more in over half of "
         "the 12 settings of size and width.",
@@ -89,7 +88,6 @@ CLAIMS = [
         "its best results often lie between 64.55 and 72.40%.",
         source="summary",
         reconstructed=True,
-        evidence="sampled",
         reported="The paper gives this range for its best results, with no limit on the steps. We "
         "do not know its sizes. We take a run's best result to be its highest accuracy.",
         criterion="Over 6, 10 and 16 vertices, in 8,000 steps with a falling rate, fewer than one "
@@ -109,7 +107,6 @@ CLAIMS = [
         statement="Trained on complete digraphs, two heads reach 100% in most settings.",
         source="summary",
         reconstructed=True,
-        evidence="sampled",
         reported="Most of the paper's configurations reach 100%.",
         criterion="The median seed ends at 100% in over half of the 12 settings of size and width.",
         figure="selection-table",
@@ -123,7 +120,6 @@ CLAIMS = [
         "head comes near the optimum.",
         source="summary",
         reconstructed=True,
-        evidence="sampled",
         reported="The summary says “near global optimal when |MFAS| = 1”, of “simple cyclic "
         "graphs”. It names no graph and no number, so the graphs and the meaning of near are ours.",
         criterion="At its best moment, the median seed is at most one input short of the optimum. "
@@ -148,7 +144,6 @@ CLAIMS = [
         "do, with about as many parameters.",
         source="summary",
         reconstructed=True,
-        evidence="sampled",
         reported="The summary says that it “matches” two heads, and “can solve ESP on complete "
         "digraphs with comparable parameters”. It gives no sizes, and does not say every size.",
         criterion="On 8 vertices, at widths 12 and 16, over half of the seeds of each model end at "
