@@ -1,6 +1,7 @@
 """M7 to M12: what training finds. They read stored runs."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -95,15 +96,14 @@ def _descent_conditions(f: Facts) -> list[Estimate]:
     ]
 
 
+_paper = partial(Claim, source="text", reconstructed=True)
 CLAIMS = [
-    Claim(
+    _paper(
         id="M7",
         statement=(
             "From a standard random start, two layers with one head each learn Markov chains of "
             "order up to 3 in context."
         ),
-        source="text",
-        reconstructed=True,
         reported=(
             "Figure 2 shows a model trained at order 3, and an appendix has other orders. The "
             "authors' released sweeps use AdamW."
@@ -124,14 +124,12 @@ CLAIMS = [
             for name, each in f.items()
         ],
     ),
-    Claim(
+    _paper(
         id="M8",
         statement=(
             "In a model trained at order 3, layer 1's weights rise over lags 1 to 3 and then drop "
             "to near zero, and layer 2 attends to the matches."
         ),
-        source="text",
-        reconstructed=True,
         reported=(
             "Figure 2 shows this for one model of order 3. A note in Section 4 says it of order k, "
             "and points to an appendix that we did not have. Our figure also shows orders 2 and 4, "
@@ -147,11 +145,9 @@ CLAIMS = [
         measured=_pattern_in_words,
         conditions=_pattern_conditions,
     ),
-    Claim(
+    _paper(
         id="M9",
         statement="One layer with about as many parameters fails to learn chains of order 3.",
-        source="text",
-        reconstructed=True,
         reported=(
             "The caption of Figure 2, which is of order 3, says that single layers “fail to solve "
             "the induction head task with the same order of parameters”, and points to an appendix "
@@ -202,14 +198,12 @@ CLAIMS = [
             )
         ],
     ),
-    Claim(
+    _paper(
         id="M11",
         statement=(
             "On a reduced model, two-stage descent learns the first-order induction head, with an "
             "excess loss that vanishes as the length T grows."
         ),
-        source="text",
-        reconstructed=True,
         reported=(
             "Theorem 4 bounds the excess by about log T over some power of T. The text adds that "
             "the model approaches the conditional 1-gram."

@@ -4,12 +4,13 @@ The abstract says "with high probability", and "for every K". :func:`usually` is
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twoheads.artifact.experiment import Source
-from twoheads.artifact.ledger import Estimate
+from twoheads.artifact.ledger import Claim, Estimate
 from twoheads.artifact.statistics import share
 from twoheads.artifact.store import Run
 from twoheads.mixtures.experiments import CONTROL
@@ -19,6 +20,7 @@ ByCount = dict[int, Array]  # for each K, one value a seed
 USUALLY = "over 90% of all runs, and over 80% at each K"
 SETTING = "We run 40 seeds at each of K = 2, 3, 4, 5, 8 and 16, with width 1,024."
 SKIPPED = "The control, which is not judged, skips stage 2 (K = 3, widths 16 to 4,096)."
+from_abstract = partial(Claim, source="abstract", reconstructed=True)
 
 
 def by_count(runs: Iterable[Run], value: Callable[[Run], Array]) -> ByCount:

@@ -15,6 +15,7 @@ from twoheads.claims.mixtures import (
     USUALLY,
     by_count,
     counted,
+    from_abstract,
     usually,
     without_stage_two,
 )
@@ -69,11 +70,9 @@ def stages_emerge(source: Source) -> Facts:
 
 
 CLAIMS = [
-    Claim(
+    from_abstract(
         id="D5",
         statement="The features are separated when stage 2 ends.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says that the paper establishes this, and does not define "
         "separation. The separation Δ and the margin γ are our measures.",
         criterion=f"{SETTING} Both Δ and γ must be positive in {USUALLY}. {SKIPPED}",
@@ -86,12 +85,10 @@ CLAIMS = [
         ),
         conditions=lambda f: usually("that are separated", f["separated"], f["control"]),
     ),
-    Claim(
+    from_abstract(
         id="D9",
         statement="For K ≥ 3, gaps between attention probabilities have one-sided cubic lower "
         "bounds.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says this. It does not say which gaps, or what they are cubic in.",
         criterion="Nothing that we can measure would decide this. Our gap is a guess, and it "
         "opens linearly in time, so at first it exceeds any cubic.",
@@ -100,11 +97,9 @@ CLAIMS = [
         measured="We do not know which gaps are meant. With three components and infinite width, "
         "ours is at least {ratio:.1f} times its own cubic term throughout stage 2.",
     ),
-    Claim(
+    from_abstract(
         id="D12",
         statement="The earlier analysis relies on cancellations that only K = 2 has.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says this of prior work, which we take to be Yang et al.",
         criterion="What a proof relies on cannot be tested without its text. We can only look for "
         "such a cancellation in our own model.",
@@ -135,12 +130,10 @@ CLAIMS = [
             Check("Every run ends with the predicted sign", all(f["signs"])),
         ],
     ),
-    Claim(
+    from_abstract(
         id="D14",
         statement="With two components, training all weights together passes through the same "
         "three stages.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract of Yang et al. says that their three-stage algorithm characterises "
         "simultaneous training: the neurons align, the attention features separate, and the loss "
         "goes to 0. It does not say how far apart the stages are. The three events are ours.",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from twoheads.artifact.experiment import Source, pooled
-from twoheads.artifact.ledger import Claim, Estimate, Facts
+from twoheads.artifact.ledger import Estimate, Facts
 from twoheads.artifact.statistics import power_law, ratio, share
-from twoheads.claims.mixtures import USUALLY, ByCount, by_count, counted, usually
+from twoheads.claims.mixtures import USUALLY, ByCount, by_count, counted, from_abstract, usually
 from twoheads.mixtures.experiments import DIP, DIP_FRACTIONS, FALLS, RISES, delays
 
 
@@ -48,12 +48,10 @@ def _rises(f: Facts) -> Iterator[Estimate]:
 
 
 CLAIMS = [
-    Claim(
+    from_abstract(
         id="D10",
         statement="For a fixed K, the probability that the bias-augmented margin falls at first, "
         "in a run that succeeds, stays away from 0 as the width grows.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says this of any fixed admissible parameters. It gives no value "
         "for the probability, and no definition of the margin.",
         criterion="We count the runs whose margin is lower after a millionth of stage 2, and that "
@@ -70,12 +68,10 @@ CLAIMS = [
         ),
         conditions=_falls,
     ),
-    Claim(
+    from_abstract(
         id="D11",
         statement="With high probability, the bias-augmented margin rises throughout the rest of "
         "stage 2, after a delay that vanishes as the width grows.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says this, and gives no rate at which the delay vanishes.",
         criterion="We try K = 2, 4 and 8 at widths 1e4 and 1e8, with 40 seeds each, and K = 3 at "
         "five widths from 100 to 1e6, with 80. At the largest width, the margin must rise at every "

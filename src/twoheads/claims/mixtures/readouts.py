@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from twoheads.artifact.experiment import Source, pooled
-from twoheads.artifact.ledger import Check, Claim, Facts, withdrawn
+from twoheads.artifact.ledger import Check, Facts, withdrawn
 from twoheads.artifact.store import Run
 from twoheads.claims.mixtures import (
     SETTING,
@@ -13,6 +13,7 @@ from twoheads.claims.mixtures import (
     USUALLY,
     by_count,
     counted,
+    from_abstract,
     usually,
     without_stage_two,
 )
@@ -64,11 +65,9 @@ def readout_turns(source: Source) -> Facts:
 
 
 CLAIMS = [
-    Claim(
+    from_abstract(
         id="D1",
         statement="For every K ≥ 2, at a finite width, the risk goes to 0 with high probability.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says that the paper proves this. It gives no width or probability.",
         criterion=f"{SETTING} The risk must end under 1e-6 in {USUALLY}. {SKIPPED}",
         figure="mixtures-components",
@@ -85,11 +84,9 @@ CLAIMS = [
         "Random weights almost surely give different gates different times, so this could hardly "
         "fail. It is now a remark in the chapter on the end game.",
     ),
-    Claim(
+    from_abstract(
         id="D6",
         statement="In stage 3, all the gates come on and stay on.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says that the last stage activates all ReLU gates permanently.",
         criterion=f"{SETTING} All gates must come on, and stay on while the time grows at least "
         f"10,000-fold, in {USUALLY}. {SKIPPED}",
@@ -101,11 +98,9 @@ CLAIMS = [
         ),
         conditions=lambda f: usually("whose gates stay on", f["on"], f["control"]),
     ),
-    Claim(
+    from_abstract(
         id="D7",
         statement="The risk has an exact asymptote.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract claims one, and gives no formula. We test our own, 1/(γ²t), which "
         "the book proves for runs whose gates stay on.",
         criterion=f"{LONG} The risk must end within 2% of the formula in {USUALLY}, and within "
@@ -121,11 +116,9 @@ CLAIMS = [
             *usually("within 2% of the formula", f["near"], f["control"]),
         ],
     ),
-    Claim(
+    from_abstract(
         id="D8",
         statement="The readout turns to the max-margin direction.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract claims max-margin asymptotics for the readout, and gives no rate.",
         criterion=f"{LONG} The readout must end within 5° of the max-margin one, and attain over "
         f"98% of its margin, in {USUALLY}. The control, which is not judged, is the readout that "

@@ -7,7 +7,7 @@ import numpy as np
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts, bound
 from twoheads.artifact.statistics import share
-from twoheads.claims.mixtures import by_count, counted, usually
+from twoheads.claims.mixtures import by_count, counted, from_abstract, usually
 from twoheads.mixtures.experiments import ONE_WIDTH, SCALES, SEPARATION
 
 
@@ -63,12 +63,10 @@ CLAIMS = [
             for width, error in f["errors"].items()
         ],
     ),
-    Claim(
+    from_abstract(
         id="D3",
         statement="For a fixed K, one width suffices for every small initial scale ω and every "
         "target risk.",
-        source="abstract",
-        reconstructed=True,
         reported="The abstract says that the sufficient width is uniform over small scales, and "
         "independent of the target risk. It gives no value for that width.",
         criterion="We try 40 draws of the weights at each of K = 2, 3 and 5, with width 256. The "

@@ -1,5 +1,7 @@
 """S1 to S5: what one head and two can represent."""
 
+from functools import partial
+
 import pandas as pd
 
 from twoheads.artifact.experiment import Source
@@ -83,12 +85,11 @@ def two_hop(source: Source, build: Build = one_head) -> Facts:
     return {**certified(source, two_hop=True), **built, "pair": pair.item()}
 
 
+_paper = partial(Claim, source="summary", evidence="proof")
 CLAIMS = [
-    Claim(
+    _paper(
         id="S1",
         statement="One head of width n + 1 solves every DAG.",
-        source="summary",
-        evidence="proof",
         reported="The paper builds the head from a topological order. The constants here are ours.",
         criterion="The head gets every input of these graphs right, at a width of at most n + 1.",
         figure="selection-error",
@@ -100,12 +101,10 @@ CLAIMS = [
             Check("The width is at most n + 1", f["extra"] <= 1),
         ],
     ),
-    Claim(
+    _paper(
         id="S2",
         statement="No one-layer attention-only model with a single head solves a graph with a "
         "cycle, at any width or precision.",
-        source="summary",
-        evidence="proof",
         reported="The paper proves it with half-spaces. The proof by a ranking is our own route.",
         criterion="No such head solves a graph with a cycle, and none gets an arc fully right "
         "against its own ranking. So that this is a test, some arcs must be fully right.",
@@ -116,12 +115,10 @@ CLAIMS = [
         "rankings.",
         conditions=_certificate,
     ),
-    Claim(
+    _paper(
         id="S3",
         statement="The least error of one attention-only head is |MFAS|/2m, which is ¼ on a "
         "complete digraph, and finding the best head, even approximately, is NP-hard.",
-        source="summary",
-        evidence="proof",
         reported="The paper proves the formula, and takes the hardness from that of the minimum "
         "feedback arc set (MFAS). We read approximately as within some constant factor.",
         criterion="The construction errs on exactly |MFAS| inputs of every graph, and none of the "
@@ -137,12 +134,10 @@ CLAIMS = [
             Check("None of these trained heads errs on fewer", f["below"] == 0),
         ],
     ),
-    Claim(
+    _paper(
         id="S4",
         statement="Two heads solve every digraph: in O(n) dimensions, and in 5 with O(log n) bits.",
-        source="summary",
         reconstructed=True,
-        evidence="proof",
         reported="The paper gives both constructions. We read b bits as a b-bit mantissa for each "
         "weight, and prove that ⌈2 log₂ n⌉ + 2 are enough.",
         criterion="Neither construction errs, with the narrow one at width 5 and rounded to the "
@@ -157,12 +152,10 @@ CLAIMS = [
             Check("The proved bits are enough on the larger graphs", f["spare"] >= 0),
         ],
     ),
-    Claim(
+    _paper(
         id="S5",
         statement="No one-layer attention-only model with a single head solves 2-hop induction, at "
         "any width or precision.",
-        source="summary",
-        evidence="proof",
         reported="The paper reduces endpoint selection to it, through the input 1 u 2 v # i #.",
         criterion="On these inputs the criterion of S2 holds, the one-head construction errs on "
         "exactly |MFAS| of them, and the two-head construction errs on none.",

@@ -3,6 +3,8 @@
 Where settings share their seeds, a seed with all its settings is one run.
 """
 
+from functools import partial
+
 import numpy as np
 
 from twoheads.artifact.experiment import Source, pooled
@@ -63,13 +65,12 @@ def _matches(f: Facts) -> list[Check | Estimate]:
     ]
 
 
+_paper = partial(Claim, source="summary", reconstructed=True)
 CLAIMS = [
-    Claim(
+    _paper(
         id="S6",
         statement="Trained on transitive tournaments, one head and two reach 99 to 100% in most "
         "settings.",
-        source="summary",
-        reconstructed=True,
         reported="Most of the paper's configurations reach about 99 to 100%.",
         criterion="With one head and with two, the median seed ends at 99% or more in over half of "
         "the 12 settings of size and width.",
@@ -82,12 +83,10 @@ CLAIMS = [
             Estimate.of("Median share of the settings, with two heads", f["two"], 0.5),
         ],
     ),
-    Claim(
+    _paper(
         id="S7",
         statement="Trained on complete digraphs, one attention-only head falls short of 75%, and "
         "its best results often lie between 64.55 and 72.40%.",
-        source="summary",
-        reconstructed=True,
         reported="The paper gives this range for its best results, with no limit on the steps. We "
         "do not know its sizes. We take a run's best result to be its highest accuracy.",
         criterion="Over 6, 10 and 16 vertices, in 8,000 steps with a falling rate, fewer than one "
@@ -102,11 +101,9 @@ CLAIMS = [
             Estimate.of("Share of runs whose best result is in the range", f["inside"], OFTEN),
         ],
     ),
-    Claim(
+    _paper(
         id="S8",
         statement="Trained on complete digraphs, two heads reach 100% in most settings.",
-        source="summary",
-        reconstructed=True,
         reported="Most of the paper's configurations reach 100%.",
         criterion="The median seed ends at 100% in over half of the 12 settings of size and width.",
         figure="selection-table",
@@ -114,12 +111,10 @@ CLAIMS = [
         measured="The median seed ends at 100% in {reached.value:.0%} of the settings.",
         conditions=lambda f: [Estimate.of("Median share of the settings", f["reached"], 0.5)],
     ),
-    Claim(
+    _paper(
         id="S9",
         statement="On simple cyclic graphs whose minimum feedback arc set is one arc, a trained "
         "head comes near the optimum.",
-        source="summary",
-        reconstructed=True,
         reported="The summary says “near global optimal when |MFAS| = 1”, of “simple cyclic "
         "graphs”. It names no graph and no number, so the graphs and the meaning of near are ours.",
         criterion="At its best moment, the median seed is at most one input short of the optimum. "
@@ -138,12 +133,10 @@ CLAIMS = [
             Estimate.of("Median inputs short, on the 12-cycle", f["long"]),
         ],
     ),
-    Claim(
+    _paper(
         id="S10",
         statement="One head with an MLP of bounded width can solve complete digraphs, as two heads "
         "do, with about as many parameters.",
-        source="summary",
-        reconstructed=True,
         reported="The summary says that it “matches” two heads, and “can solve ESP on complete "
         "digraphs with comparable parameters”. It gives no sizes, and does not say every size.",
         criterion="On 8 vertices, at widths 12 and 16, over half of the seeds of each model end at "
