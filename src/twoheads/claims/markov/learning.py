@@ -79,7 +79,7 @@ def noise_borne(source: Source, load: Load = trained) -> Facts:
 
 def descent_ends(source: Source) -> Facts:
     """Where two-stage descent ends, at each length."""
-    runs = dict(zip(LENGTHS, source.runs(DESCENT, [{"length": n} for n in LENGTHS]), strict=True))
+    runs = {run.length: run for run in source.runs(DESCENT)}
     facts: Facts = {"lag": share([run["lag_weights"][:, -1, 1] > 0.9 for run in runs.values()])}
     for name in ("excess", "distance"):
         facts[name] = power_law({length: run[name] for length, run in runs.items()})

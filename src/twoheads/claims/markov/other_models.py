@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from twoheads.artifact.experiment import Source, grid
 from twoheads.artifact.ledger import Claim, Estimate, Facts, withdrawn
 from twoheads.artifact.statistics import Interval, mean, quantile
-from twoheads.artifact.store import Run
+from twoheads.claims import chosen
 from twoheads.markov.experiments import BENCHMARK, GPT2, KNOWN, PRETRAINED, SMOL
 
 NAMES = {GPT2: "GPT-2", SMOL: "SmolLM2"}
@@ -21,13 +21,8 @@ LEARNT, DIVERGED = 0.1, 10  # gap fractions
 CONTESTANTS = ["two layers", "GRU", "Llama", "Mamba-2"]
 
 
-def _runs(source: Source, **where: list[object]) -> list[Run]:
-    jobs = map(PRETRAINED.complete, PRETRAINED.jobs)
-    return source.runs(PRETRAINED, [j for j in jobs if all(j[k] in v for k, v in where.items())])
-
-
 def known_heads(source: Source) -> Facts:
-    (run,) = _runs(source, symbols=[16])
+    (run,) = chosen(source, PRETRAINED, symbols=16)
     ranks = [[(mass >= mass[head]).sum() for head in KNOWN] for mass in run["mass"]]
     return {"worst": quantile(np.max(ranks, 1))}
 
@@ -35,7 +30,8 @@ def known_heads(source: Source) -> Facts:
 def higher_orders(source: Source) -> Facts:
     return {
         f"{NAMES[run.model]} {run.order}": mean(run["selectivity"][:, *SELECTIVE[run.model]])
-        for run in _runs(source, order=[*BARS])
+        for order in BARS
+        for run in chosen(source, PRETRAINED, order=order)
     }
 
 
@@ -50,7 +46,7 @@ def alphabets(source: Source) -> Facts:
     """A trial is a set of chains, which the model reads in one alphabet from each pool."""
     facts = {}
     for model, name in NAMES.items():
-        runs = _runs(source, model=[model], order=[1], symbols=[2])
+        runs = chosen(source, PRETRAINED, model=model, order=1, symbols=2)
         raw, tempered, temperatures = (
             np.array([run[key] for run in runs])
             for key in ("gap_fractions", "tempered", "temperatures")

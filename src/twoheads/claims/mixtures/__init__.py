@@ -13,6 +13,7 @@ from twoheads.artifact.experiment import Source
 from twoheads.artifact.ledger import Claim, Estimate
 from twoheads.artifact.statistics import share
 from twoheads.artifact.store import Run
+from twoheads.claims import chosen
 from twoheads.mixtures.experiments import CONTROL
 from twoheads.mixtures.task import Array
 
@@ -38,8 +39,7 @@ def joined(values: ByCount) -> Array:
 
 def without_stage_two(source: Source, value: Callable[[Run], Array]) -> Array:
     """A value of each seed of the control."""
-    jobs = [job for job in CONTROL.jobs if not job["attention"]]
-    return joined(by_count(source.runs(CONTROL, jobs), value))
+    return joined(by_count(chosen(source, CONTROL, attention=False), value))
 
 
 def usually(what: str, flags: ByCount, control: ArrayLike | None = None) -> list[Estimate]:

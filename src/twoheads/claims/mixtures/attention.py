@@ -9,6 +9,7 @@ from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts
 from twoheads.artifact.statistics import share
 from twoheads.artifact.store import Run
+from twoheads.claims import chosen
 from twoheads.claims.mixtures import (
     SETTING,
     SKIPPED,
@@ -52,8 +53,7 @@ def admissible_region(source: Source, cases: Callable[[], list[Facts]] = separat
 
 
 def stages_emerge(source: Source) -> Facts:
-    jobs = [job for job in TOGETHER.jobs if job["components"] == 2 and "scale" not in job]
-    runs, half = source.runs(TOGETHER, jobs), math.log(2) / 2
+    runs, half = chosen(source, TOGETHER, components=2, scale=0.1), math.log(2) / 2
     easy, hard, separation, unevenness = (
         pooled(runs, name) for name in ("consistent", "conflicting", "separation", "unevenness")
     )

@@ -7,14 +7,14 @@ import numpy as np
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Estimate, Facts
 from twoheads.artifact.statistics import power_law, ratio, share
+from twoheads.claims import chosen
 from twoheads.claims.mixtures import USUALLY, ByCount, by_count, counted, from_abstract, usually
 from twoheads.mixtures.experiments import DIP, DIP_FRACTIONS, FALLS, RISES, delays
 
 
 def margin_falls(source: Source) -> Facts:
-    runs = source.runs(FALLS)
     return {
-        name: by_count((run for run in runs if run.width == width), lambda run: run.fell)
+        name: by_count(chosen(source, FALLS, width=width), lambda run: run.fell)
         for name, width in (("narrow", 10**4), ("wide", 10**8))
     }
 
@@ -27,7 +27,7 @@ def _falls(f: Facts) -> Iterator[Estimate]:
 
 def margin_recovers(source: Source) -> Facts:
     """Each seed's delay as a share of stage 2, by K and then by width."""
-    runs = source.runs(DIP) + source.runs(RISES, [job for job in RISES.jobs if "t1" not in job])
+    runs = source.runs(DIP) + chosen(source, RISES, t1=None)
     waits: Facts = {}
     for count, width in sorted({(run.components, run.width) for run in runs}):
         margins = pooled(runs, "margin", components=count, width=width)

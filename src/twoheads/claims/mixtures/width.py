@@ -7,6 +7,7 @@ import numpy as np
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts, bound
 from twoheads.artifact.statistics import share
+from twoheads.claims import chosen
 from twoheads.claims.mixtures import by_count, counted, from_abstract, usually
 from twoheads.mixtures.experiments import ONE_WIDTH, SCALES, SEPARATION
 
@@ -20,7 +21,7 @@ def gram_closes(source: Source, compare: Any = None) -> Facts:
 
 def width_suffices(source: Source) -> Facts:
     """A seed gives the same weights at every scale, so its runs count as one."""
-    runs = source.runs(ONE_WIDTH, [job for job in ONE_WIDTH.jobs if "t2" not in job])
+    runs = chosen(source, ONE_WIDTH, t2=None)
     passed = [
         by_count((r for r in runs if r.scale == w), lambda r: r.finished & (r.final_risk < 1e-7))
         for w in {run.scale for run in runs}

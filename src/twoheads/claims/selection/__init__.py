@@ -1,19 +1,10 @@
 """The claims of Part I, and what they share."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from twoheads.artifact.experiment import Experiment, Source
 from twoheads.artifact.statistics import Share
-from twoheads.artifact.store import Run
 
 SOMETIMES = 1 / 8  # the least share of seeds that we count as a way in which training can go
-
-
-def chosen(source: Source, experiment: Experiment, **where: Any) -> list[Run]:
-    """The runs that have these parameters. A claim reads no others, so no others are rerun."""
-    jobs = [job for job in experiment.jobs if where.items() <= experiment.complete(job).items()]
-    return source.runs(experiment, jobs)
 
 
 def listed(values: Iterable[object]) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts, withdrawn
 from twoheads.artifact.statistics import quantile, share
-from twoheads.claims.selection import chosen, counts
+from twoheads.claims import chosen
+from twoheads.claims.selection import counts
 from twoheads.selection import experiments
 from twoheads.selection.constructions import biased_head
 from twoheads.selection.runs import Build, biased_head_table, length_table

@@ -6,7 +6,8 @@ from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts, bound
 from twoheads.artifact.statistics import share
 from twoheads.artifact.store import Run
-from twoheads.claims.selection import SOMETIMES, chosen, counts, listed
+from twoheads.claims import chosen
+from twoheads.claims.selection import SOMETIMES, counts, listed
 from twoheads.selection.constructions import MAX_K, parity_heads
 from twoheads.selection.experiments import STAIRCASE
 from twoheads.selection.runs import Build, parity_table

@@ -6,7 +6,7 @@ import pandas as pd
 
 from twoheads.artifact.experiment import Source
 from twoheads.artifact.ledger import Check, Claim, Facts
-from twoheads.claims.selection import chosen
+from twoheads.claims import chosen
 from twoheads.selection import experiments, runs
 from twoheads.selection.constructions import one_head, two_heads
 from twoheads.selection.graphs import complete

@@ -10,7 +10,8 @@ import numpy as np
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts
 from twoheads.artifact.statistics import Quantile, quantile, share
-from twoheads.claims.selection import SOMETIMES, chosen
+from twoheads.claims import chosen
+from twoheads.claims.selection import SOMETIMES
 from twoheads.selection import experiments
 
 OFTEN = 1 / 4
