@@ -13,12 +13,12 @@ def at(count, name, value):
     return lambda run: np.where(run.components == count, value, run[name])
 
 
-def with_control(fact, happened):
+def with_control(happened):
     """The facts that D1, D5 or D6 needs, from the ends of the runs in their figure."""
 
     def from_table(table):
         ends = table.dropna(subset="outcome")
         trained, skipped = ends[ends.attention], ends[~ends.attention]
-        return {fact: by_count(trained, happened(trained)), "control": happened(skipped)}
+        return {"runs": by_count(trained, happened(trained)), "control": happened(skipped)}
 
     return from_table

@@ -14,9 +14,7 @@ def test_d5():
     untrained = CONTROL.get(attention=False, seeds=16).separation
     check(
         "D5",
-        from_table=with_control(
-            "separated", lambda rows: (rows.separation > 0) & (rows.margin > 0)
-        ),
+        from_table=with_control(lambda rows: (rows.separation > 0) & (rows.margin > 0)),
         broken=[
             {"source": altered(COMPONENTS, separation=lambda run: untrained[: run.seeds])},
             {"source": altered(COMPONENTS, margin=at(16, "margin", 0.0))},

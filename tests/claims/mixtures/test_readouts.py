@@ -18,9 +18,7 @@ def without_stage_two(name):
 def test_d1():
     check(
         "D1",
-        from_table=with_control(
-            "learned", lambda r: (r.risk < 1e-6) & (r.outcome != "inconclusive")
-        ),
+        from_table=with_control(lambda r: (r.risk < 1e-6) & (r.outcome != "inconclusive")),
         broken=[
             {"source": altered(COMPONENTS, outcome=without_stage_two("outcome"))},
             {"source": altered(COMPONENTS, outcome=at(16, "outcome", "inconclusive"))},
@@ -31,7 +29,7 @@ def test_d1():
 def test_d6():
     check(
         "D6",
-        from_table=with_control("on", lambda rows: 1e4 * rows.all_on_time < rows.time),
+        from_table=with_control(lambda rows: 1e4 * rows.all_on_time < rows.time),
         broken=[
             {"source": altered(COMPONENTS, all_on=without_stage_two("all_on"))},
             {"source": altered(COMPONENTS, all_on=at(8, "all_on", math.inf))},

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twoheads.artifact.experiment import Source
-from twoheads.artifact.ledger import Claim, Estimate
+from twoheads.artifact.ledger import Claim, Estimate, Facts
 from twoheads.artifact.statistics import share
 from twoheads.artifact.store import Run
 from twoheads.claims import chosen
-from twoheads.mixtures.experiments import CONTROL
+from twoheads.mixtures.experiments import COMPONENTS, CONTROL
 from twoheads.mixtures.task import Array
 
 ByCount = dict[int, Array]  # for each K, one value a seed
@@ -37,9 +37,10 @@ def joined(values: ByCount) -> Array:
     return np.concatenate(list(values.values()))
 
 
-def without_stage_two(source: Source, value: Callable[[Run], Array]) -> Array:
-    """A value of each seed of the control."""
-    return joined(by_count(chosen(source, CONTROL, attention=False), value))
+def with_control(value: Callable[[Run], Array], source: Source) -> Facts:
+    """A value of each seed in the ``SETTING``, and of each seed of the control."""
+    runs, control = source.runs(COMPONENTS), chosen(source, CONTROL, attention=False)
+    return {"runs": by_count(runs, value), "control": joined(by_count(control, value))}
 
 
 def usually(what: str, flags: ByCount, control: ArrayLike | None = None) -> list[Estimate]:

@@ -2,35 +2,25 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from twoheads.artifact.experiment import Source, pooled
 from twoheads.artifact.ledger import Check, Claim, Estimate, Facts
 from twoheads.artifact.statistics import share
-from twoheads.artifact.store import Run
 from twoheads.claims import chosen
 from twoheads.claims.mixtures import (
     SETTING,
     SKIPPED,
     USUALLY,
-    by_count,
     counted,
     from_abstract,
     usually,
-    without_stage_two,
+    with_control,
 )
-from twoheads.mixtures.experiments import COMPONENTS, TOGETHER
+from twoheads.mixtures.experiments import TOGETHER
 from twoheads.mixtures.studies import gap_series, separation_map
-from twoheads.mixtures.task import Array
-
-
-def features_separate(source: Source) -> Facts:
-    def separated(run: Run) -> Array:
-        return (run.separation > 0) & (run.margin > 0)
-
-    runs = source.runs(COMPONENTS)
-    return {"separated": by_count(runs, separated), "control": without_stage_two(source, separated)}
 
 
 def cubic_bound(source: Source) -> Facts:
@@ -77,13 +67,13 @@ CLAIMS = [
         "separation. The separation Δ and the margin γ are our measures.",
         criterion=f"{SETTING} Both Δ and γ must be positive in {USUALLY}. {SKIPPED}",
         figure="mixtures-components",
-        measure=features_separate,
+        measure=partial(with_control, lambda run: (run.separation > 0) & (run.margin > 0)),
         measured=lambda f: (
             "With 2 to 16 components, the separation and the margin were both positive in "
-            f"{counted(f['separated'])} runs. With three components and no stage 2, they were in "
+            f"{counted(f['runs'])} runs. With three components and no stage 2, they were in "
             f"{counted(f['control'])}."
         ),
-        conditions=lambda f: usually("that are separated", f["separated"], f["control"]),
+        conditions=lambda f: usually("that are separated", f["runs"], f["control"]),
     ),
     from_abstract(
         id="D9",

@@ -1,6 +1,7 @@
 """Claims about stage 3: the gates, the risk and the direction of the readout."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -15,29 +16,13 @@ from twoheads.claims.mixtures import (
     counted,
     from_abstract,
     usually,
-    without_stage_two,
+    with_control,
 )
-from twoheads.mixtures.experiments import COMPONENTS, END_GAME, LATE_TIMES
+from twoheads.mixtures.experiments import END_GAME, LATE_TIMES
 from twoheads.mixtures.flow.run import run_flow
 from twoheads.mixtures.task import Array
 
 LONG = "We follow 40 seeds at each of K = 2, 3, 5 and 8, with width 1,024, to t = 1e40."
-
-
-def risk_vanishes(source: Source) -> Facts:
-    def learned(run: Run) -> Array:
-        return run.outcome == "learned"
-
-    runs = source.runs(COMPONENTS)
-    return {"learned": by_count(runs, learned), "control": without_stage_two(source, learned)}
-
-
-def gates_stay_on(source: Source) -> Facts:
-    def stayed(run: Run) -> Array:
-        return run.all_on < run.horizon / 1e4
-
-    runs = source.runs(COMPONENTS)
-    return {"on": by_count(runs, stayed), "control": without_stage_two(source, stayed)}
 
 
 def risk_asymptote(source: Source) -> Facts:
@@ -71,12 +56,12 @@ CLAIMS = [
         reported="The abstract says that the paper proves this. It gives no width or probability.",
         criterion=f"{SETTING} The risk must end under 1e-6 in {USUALLY}. {SKIPPED}",
         figure="mixtures-components",
-        measure=risk_vanishes,
+        measure=partial(with_control, lambda run: run.outcome == "learned"),
         measured=lambda f: (
-            f"With 2 to 16 components, the risk fell under 1e-6 in {counted(f['learned'])} runs. "
+            f"With 2 to 16 components, the risk fell under 1e-6 in {counted(f['runs'])} runs. "
             f"With three components and no stage 2, it did so in {counted(f['control'])}."
         ),
-        conditions=lambda f: usually("that learn", f["learned"], f["control"]),
+        conditions=lambda f: usually("that learn", f["runs"], f["control"]),
     ),
     withdrawn(
         "D4",
@@ -91,12 +76,12 @@ CLAIMS = [
         criterion=f"{SETTING} All gates must come on, and stay on while the time grows at least "
         f"10,000-fold, in {USUALLY}. {SKIPPED}",
         figure="mixtures-components",
-        measure=gates_stay_on,
+        measure=partial(with_control, lambda run: run.all_on < run.horizon / 1e4),
         measured=lambda f: (
-            f"With 2 to 16 components, the gates came on and stayed on in {counted(f['on'])} runs. "
-            f"With three components and no stage 2, they did so in {counted(f['control'])}."
+            f"With 2 to 16 components, the gates came on and stayed on in {counted(f['runs'])} "
+            f"runs. With three components and no stage 2, they did so in {counted(f['control'])}."
         ),
-        conditions=lambda f: usually("whose gates stay on", f["on"], f["control"]),
+        conditions=lambda f: usually("whose gates stay on", f["runs"], f["control"]),
     ),
     from_abstract(
         id="D7",
