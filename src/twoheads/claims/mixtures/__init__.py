@@ -3,7 +3,7 @@
 The abstract says "with high probability", and "for every K". :func:`usually` is how we read that.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -24,13 +24,10 @@ SKIPPED = "The control, which is not judged, skips stage 2 (K = 3, widths 16 to 
 from_abstract = partial(Claim, source="abstract", reconstructed=True)
 
 
-def by_count(runs: Iterable[Run], value: Callable[[Run], Array]) -> ByCount:
+def by_count(runs: list[Run], value: Callable[[Run], Array]) -> ByCount:
     """A value of each seed of these runs."""
-    found: ByCount = {}
-    for run in runs:
-        found.setdefault(run.components, np.zeros(0, bool))
-        found[run.components] = np.append(found[run.components], value(run))
-    return dict(sorted(found.items()))
+    counts = sorted({run.components for run in runs})
+    return {k: np.concatenate([value(run) for run in runs if run.components == k]) for k in counts}
 
 
 def joined(values: ByCount) -> Array:

@@ -23,7 +23,7 @@ def width_suffices(source: Source) -> Facts:
     """A seed gives the same weights at every scale, so its runs count as one."""
     runs = chosen(source, ONE_WIDTH, t2=None)
     passed = [
-        by_count((r for r in runs if r.scale == w), lambda r: r.finished & (r.final_risk < 1e-7))
+        by_count([r for r in runs if r.scale == w], lambda r: r.finished & (r.final_risk < 1e-7))
         for w in {run.scale for run in runs}
     ]
     sweep = source.runs(SEPARATION)
