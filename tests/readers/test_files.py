@@ -360,3 +360,21 @@ def test_any_text_gives_a_graph_or_one_line(start, parts):
         assert "\n" not in str(error)
     else:
         assert all(tail and head and tail != head for tail, head in arcs)
+
+
+@pytest.mark.parametrize(
+    ("header", "arcs"),
+    [
+        ("", [("node0", "node1"), ("node2", "node3")]),
+        ("", list(zip("acegik", "bdfhjl", strict=True))),
+        ("from\tto\n", [("James Taylor", "Acme"), ("Taylor Hall", "Acme"), ("Ann Lee", "Apex")]),
+        ("from\tto\n", [("Bora Bora", "Los Angeles"), ("Pago Pago", "San Diego")]),
+    ],
+)
+def test_a_graph_with_two_sides_keeps_every_arc_and_its_whole_labels(header, arcs):
+    assert read(header + "".join(f"{u}\t{v}\n" for u, v in arcs))[0] == arcs
+
+
+def test_an_arc_between_vertices_with_the_headers_names_is_no_repeated_header():
+    arcs, _ = read("node1,node2\nnode0,node1\nnode1,node2\n", header=True)
+    assert arcs == [("node0", "node1"), ("node1", "node2")]

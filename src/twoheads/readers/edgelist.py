@@ -59,7 +59,8 @@ def read(
     if skip and header is None and not asked:
         found = f"Line {line} ({quoted(tail)} to {quoted(head)}) was read as a header"
         into.notice("header", f"{found}; {parameter('header', False)} makes it an arc.")
-    if skip and not tail.isdecimal() and into.arcs.pop((tail, head), 0):
+    used = (end for arc in into.arcs if arc != (tail, head) for end in arc)
+    if skip and {tail, head}.isdisjoint(used) and into.arcs.pop((tail, head), 0):
         into.notice("repeats", "Skipped the rows that repeat the header.")
     if not skip and not columns:
         lookalikes.check_row(line, top, ends, width, delimiter == " ")

@@ -12,7 +12,7 @@ from twoheads.readers.rows import Row, usual_width
 MAX_TITLES = 10
 # These could as well be vertices, so they count only when no other row uses them.
 _LIKELY = re.compile(
-    r"(node|vertex|col|column|id|gene|protein|user|var|level)[ _]?[ab012]|[uvij]|head|tail|start"
+    r"(node|vertex|col|column|id|gene|protein|user|var|level)[ _]?[ab12]|[uvij]|head|tail|start"
     r"|end|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee"
     r"|before|after|von|nach|quelle|ziel|origen|destino",
     re.I,
@@ -31,7 +31,8 @@ def titles(sample: Sequence[Row], spaces: bool, asked: Sequence[str]) -> int:
         if len(filled) < 2:
             continue
         linked = not labels.isdisjoint([*filled[:2], filled[-1]])
-        if not linked and all(map(_LIKELY.fullmatch, filled[:2])):
+        # Below several rows that could be arcs, such as a b and c d, the row i j is one too.
+        if not linked and found in (None, i - 1) and all(map(_LIKELY.fullmatch, filled[:2])):
             return i
         apart = i + 1 < len(sample) and sample[i + 1][0] > sample[i][0] + 1
         numbers = NUMBER.fullmatch(filled[0]) and NUMBER.fullmatch(filled[1])

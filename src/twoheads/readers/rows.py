@@ -9,6 +9,7 @@ from itertools import islice
 
 from twoheads.errors import InputError, parameter
 from twoheads.readers.collect import PADDING, Collector, clean
+from twoheads.readers.columns import NUMBER
 from twoheads.readers.text import MAX_LINE, lines_of
 
 Row = tuple[int, list[str]]  # the number of a line, and its fields
@@ -74,10 +75,12 @@ def find_delimiter(text: str) -> str:
     """Of the delimiters that split the top lines, the one that makes most heads into tails too.
 
     Labels may hold spaces, so spaces need such labels, even rows, and no other delimiter inside.
+    They also give way to tabs, unless those only set off a weight.
     """
     if hint := _HINT.match(text):
         return hint[1]
     scores = {}
+    tabbed = False
     for delimiter in (*DELIMITERS.values(), _ALIGNED):
         table: list[list[str]] = []
         with suppress(InputError):  # quotes are out of place under a wrong delimiter
@@ -91,7 +94,9 @@ def find_delimiter(text: str) -> str:
         widths, width = [len(cells) for cells in table], usual_width(table)
         even = set(widths[widths.index(width) :]) == {width} and 2 * widths.count(width) > len(arcs)
         cut = any(re.fullmatch(r"\S*[,;]\S*", cell) for cell in arcs[-1][:2])
-        if " " not in delimiter or (shared and even and not cut):
+        if delimiter == "\t":
+            tabbed = even and not NUMBER.fullmatch(arcs[-1][1])
+        if " " not in delimiter or (shared and even and not cut and not tabbed):
             scores[delimiter] = shared, widths.count(width)
     best = max(scores, key=scores.__getitem__, default=" ")
     if best == ";" and scores.get(",") == scores[";"]:
