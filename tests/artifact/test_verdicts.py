@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from twoheads.artifact import _verdicts, display, ledger
 from twoheads.artifact.ledger import Check, Estimate
@@ -83,3 +84,12 @@ def test_an_interval_is_drawn_in_proportion_round_its_threshold():
     assert 'class="interval below open" style="--low:28%;--value:72%;--high:94%"' in drawn
     unbounded = display._drawn(Estimate("Share", 0.7, 0.6, math.inf, 9, 0.5).plain())
     assert "--low:72%;--value:94%;--high:100%" in unbounded
+
+
+def test_a_claim_is_measured_on_one_thread():
+    def threads(_):
+        return {"most": max(pool["num_threads"] for pool in threadpool_info())}
+
+    claim = replace(ledger.withdrawn("S99", "", ""), measure=threads, measured="{most}")
+    with threadpool_limits(2):
+        assert claim.evaluate()["measured"] == "1"

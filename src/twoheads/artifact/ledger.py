@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from twoheads.artifact import registry
 from twoheads.artifact._verdicts import Check, Estimate, Verdict, verdict
+from twoheads.artifact._workers.isolation import isolated
 from twoheads.artifact.experiment import AS_PUBLISHED, Source
 from twoheads.artifact.outputs import write_atomically
 from twoheads.artifact.paths import DATA, PARTS
@@ -90,6 +91,7 @@ class Claim:
         """Whose claim it is."""
         return "ours" if self.source == "ours" else "paper"
 
+    @isolated()  # on a busy machine, several threads take many times longer than one
     def evaluate(self, source: Source = AS_PUBLISHED) -> Entry:
         """Measure now, and return the claim's entry in the ledger."""
         if source is not AS_PUBLISHED or not os.environ.get(MEASURED):
