@@ -9,10 +9,8 @@ import pytest
 from numpy.typing import ArrayLike
 from sphinx.util.typing import stringify_annotation
 
-from twoheads import markov
 from twoheads.artifact import experiment, paths
 from twoheads.book import api
-from twoheads.markov import scoring
 
 OPENING = (paths.CHAPTERS / "manual/api.md").read_text(encoding="utf-8")
 FIRST = dict(re.findall(r"(?ms)^### (\S+)$(.*?)(?=^#)", OPENING))
@@ -41,19 +39,6 @@ def test_a_parts_page_has_all_its_names_and_opens_with_the_first_ones(part):
     assert sorted(names) == sorted(import_module(f"twoheads.{part}").__all__)
     first = [name.removeprefix(f"{part}.") for name in FIRST if name.startswith(part)]
     assert first and names[: len(first)] == first
-
-
-def test_an_example_imports_what_it_takes_from_its_module_by_the_public_path():
-    example = (
-        ">>> from twoheads.markov import construct\n>>> np = 1\n>>> evaluate(construct(np))\nScore"
-    )
-    assert api.with_imports(example, "twoheads.markov.evaluate", scoring).splitlines() == [
-        ">>> from twoheads.markov import construct, evaluate",
-        *example.splitlines()[1:],
-    ]
-    whole = api.with_imports(">>> np.log(len([]))", "twoheads.markov.evaluate", scoring)
-    assert whole == ">>> import numpy as np\n>>> np.log(len([]))"
-    assert api.with_imports(">>> 1", "twoheads.markov", markov) == ">>> 1"
 
 
 def test_an_array_keeps_its_name_inside_other_types():

@@ -48,6 +48,7 @@ SOURCES = {
 def bound(value: float, floor: float = 1e-9) -> str:
     """Round-off as a bound that reads the same on every CPU.
 
+    >>> from twoheads.artifact.ledger import bound
     >>> bound(3e-13), bound(4e-5)
     ('< 1e-09', '< 1e-04')
     """
@@ -164,6 +165,8 @@ def tally(entries: Iterable[Entry]) -> dict[str, Counter[str]]:
 def counted(verdicts: Counter[str]) -> str:
     """A count of verdicts, in words.
 
+    >>> from collections import Counter
+    >>> from twoheads.artifact.ledger import counted
     >>> counted(Counter({"not supported": 1, "supported": 2}))
     '2 supported, 1 not supported'
     """

@@ -41,6 +41,7 @@ class Share:
 def share(successes: ArrayLike) -> Share:
     """The share of true entries.
 
+    >>> from twoheads.artifact.statistics import share
     >>> print(share([True] * 30 + [False] * 10))
     30 of 40 runs (95% interval 0.60 to 0.86)
     """
@@ -72,6 +73,7 @@ class Interval:
 def mean(values: ArrayLike) -> Interval:
     """The mean, with Student's interval, which suits values with no long tail.
 
+    >>> from twoheads.artifact.statistics import mean
     >>> print(f"{mean([1, 2, 3, 4, 5]):.2f}")
     3.00 (5 runs; 95% interval 1.04 to 4.96)
     """
@@ -85,6 +87,7 @@ def ratio(top: Share, bottom: Share) -> Interval:
 
     A half is added to each count and total, so that a count of 0 still has an interval.
 
+    >>> from twoheads.artifact.statistics import ratio, share
     >>> print(f"{ratio(share([1, 0] * 50), share([1, 0, 0, 0] * 25)):.2f}")
     1.98 (200 runs; 95% interval 1.34 to 2.92)
     """
@@ -103,6 +106,7 @@ def quantile(values: ArrayLike, level: float = 0.5) -> Quantile:
 
     An end is infinite when the values are too few for it: a median needs six.
 
+    >>> from twoheads.artifact.statistics import quantile
     >>> print(f"{quantile(range(1, 17)):.1f}")
     8.5 (16 runs; 95% interval 4.0 to 13.0)
     """

@@ -50,6 +50,7 @@ def sweep(
     Returns:
         The parameters, the results, ``failed``, and the reason in ``failure``.
 
+    >>> from twoheads import sweep
     >>> sweep(lambda x, seed: {"y": x + seed}, x=[10, 20], seeds=2)[["x", "seed", "y", "failed"]]
         x  seed   y  failed
     0  10     0  10   False

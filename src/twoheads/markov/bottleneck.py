@@ -41,6 +41,7 @@ def quiz_length(slots: int, order: int) -> int:
 def quiz(bits: ArrayLike, asked: int, order: int = 1) -> np.ndarray:
     """The sequence whose k-gram is certain of the bit in slot ``asked``, for bits ``[..., slot]``.
 
+    >>> from twoheads.markov.bottleneck import quiz
     >>> quiz([1, 0, 1], asked=1).tolist()
     [0, 1, 2, 0, 0, 1, 2]
     """
@@ -97,6 +98,7 @@ class Twins:
 def twins(model: Transformer, slots: int, order: int = 1) -> Twins:
     """Search all 2^M strings of Alice's for the two whose running sums are closest.
 
+    >>> from twoheads.markov.bottleneck import lookup, twins
     >>> twins(lookup(slots=3, cells=2), slots=3).distance < 1e-12
     True
     """
@@ -134,6 +136,7 @@ def lookup(slots: int, cells: int, order: int = 1) -> Transformer:
 
     Slots share the cells in turn, and the answer is 1 if the marked slot's cell holds any 1.
 
+    >>> from twoheads.markov.bottleneck import answers, lookup
     >>> answers(lookup(slots=3, cells=3), [1, 0, 1]).round(8).tolist()
     [1.0, 0.0, 1.0]
     """

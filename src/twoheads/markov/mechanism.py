@@ -31,6 +31,7 @@ def preference(model: Transformer) -> np.ndarray:
     The factor is the same at every lag, since a score is a symbol's term plus a lag's.
 
     >>> from twoheads.markov import construct
+    >>> from twoheads.markov.mechanism import preference
     >>> [preference(construct(3, kind=k)).round(6).tolist() for k in ("one-head", "attention-only")]
     [[1.0, 1.0], [2.0, 2.0]]
     """

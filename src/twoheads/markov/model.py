@@ -258,6 +258,7 @@ class Transformer(Stack):
     ``heads[j]`` what it adds and its attention. In a head, ``pattern`` gives that attention, and
     ``from_tokens`` and ``from_positions`` the terms in W_V x and in p^V, which sum to its output.
 
+    >>> from twoheads.markov import Architecture, Layer, Transformer
     >>> model = Transformer(Architecture(symbols=2, length=8, width=4, layers=(Layer(heads=2),)))
     >>> model
     Transformer(heads=(2,), width=4, symbols=2, length=8, parameters=242)

@@ -177,7 +177,8 @@ def evaluate(
     Ruling a symbol out scores infinity. Every construction does so but the kind ``"add-one"``.
     The length is at most 4,096, and the length times the symbols at most 2²⁰.
 
-    >>> from twoheads.markov import laplace
+    >>> import numpy as np
+    >>> from twoheads.markov import evaluate, laplace
     >>> evaluate(lambda tokens: np.log(laplace(tokens, order=1)), order=2)
     Score(gap fraction 1.000, 95% interval 1.000 to 1.000; excess 0.0... nats)
     """

@@ -21,7 +21,7 @@ class TwoHeadModel(nn.Module):
         seed: Picks those entries. :func:`run_flow` draws from the same law by another route,
             so equal seeds do not give equal weights.
 
-    >>> from twoheads.mixtures import population
+    >>> from twoheads.mixtures import TwoHeadModel, population
     >>> model = TwoHeadModel(3, width=64)
     >>> print(f"{model.risk(population(3)).item():.4f}")  # ln 2
     0.6931

@@ -65,6 +65,7 @@ class Population:
 def population(components: int) -> Population:
     """List every input of the mixture with this many components (2 to 32).
 
+    >>> from twoheads.mixtures import population
     >>> inputs = population(3)
     >>> len(inputs), int(inputs.conflicting.sum())
     (24, 12)

@@ -104,6 +104,7 @@ class Admissibility:
 def admissibility(components: int, t1: float, bias: float = 0.1) -> Admissibility:
     """Test a duration of stage 1 against the two conditions, at infinite width.
 
+    >>> from twoheads.mixtures import admissibility
     >>> admissibility(3, t1=12.0).admissible
     True
     >>> admissibility(3, t1=0.4)

@@ -5,11 +5,12 @@ Read ``graphs``, ``task`` and ``model`` first, then ``constructions``, ``theory`
 one graph. ``experiments`` holds the stored runs.
 
 >>> import networkx as nx
+>>> from twoheads import selection
 >>> graph = nx.DiGraph([("rock", "scissors"), ("scissors", "paper"), ("paper", "rock")])
->>> task = endpoint_task(graph)
->>> round(accuracy(one_head(minimum_feedback_arcs(graph).order), task).item(), 3)
+>>> task, best = selection.endpoint_task(graph), selection.minimum_feedback_arcs(graph)
+>>> round(selection.accuracy(selection.one_head(best.order), task).item(), 3)
 0.833
->>> accuracy(two_heads(3), task).item()
+>>> selection.accuracy(selection.two_heads(3), task).item()
 1.0
 """
 

@@ -38,7 +38,7 @@ def _scores(model: Transformer, marker: int) -> Tensor:
 def one_head(order: Sequence[int], two_hop: bool = False) -> Transformer:
     """One head of width n + 1 that errs once on each arc that points backwards in ``order``.
 
-    >>> from twoheads.selection import accuracy, endpoint_task, tournament
+    >>> from twoheads.selection import accuracy, endpoint_task, one_head, tournament
     >>> accuracy(one_head([0, 1, 2]), endpoint_task(tournament(3))).item()
     1.0
     """
@@ -62,7 +62,7 @@ def one_head(order: Sequence[int], two_hop: bool = False) -> Transformer:
 def two_heads(n: int, one_hot: bool = False, two_hop: bool = False) -> Transformer:
     """Two heads that solve every digraph on ``n`` vertices, in width 5, or n + 3 if ``one_hot``.
 
-    >>> from twoheads.selection import accuracy, complete, endpoint_task
+    >>> from twoheads.selection import accuracy, complete, endpoint_task, two_heads
     >>> accuracy(two_heads(30), endpoint_task(complete(30))).item()
     1.0
     """
@@ -97,7 +97,7 @@ def biased_head(n: int) -> Transformer:
     Vertex c has the height ρ_c = c/n. Up to a positive factor, its logit is
     [c is an endpoint] ± ρ_c (ρ_v − ρ_u), with the sign set by the selector.
 
-    >>> from twoheads.selection import accuracy, complete, endpoint_task
+    >>> from twoheads.selection import accuracy, biased_head, complete, endpoint_task
     >>> accuracy(biased_head(12), endpoint_task(complete(12))).item()
     1.0
     """
@@ -151,7 +151,7 @@ def parity_gap(k: int) -> float:
 def parity_heads(k: int, symbols: int = 2) -> Transformer:
     """k + 1 heads that solve :func:`parity_task`, for k up to 10.
 
-    >>> from twoheads.selection import accuracy, parity_task
+    >>> from twoheads.selection import accuracy, parity_heads, parity_task
     >>> accuracy(parity_heads(4, symbols=3), parity_task(4, symbols=3)).item()
     1.0
     """

@@ -34,6 +34,7 @@ def read_graph(
 
     Examples:
         >>> import io
+        >>> from twoheads.selection import read_graph
         >>> read_graph(io.StringIO("007 7\n7 NA\nNA 007\n")).labels
         ('007', '7', 'NA')
     """

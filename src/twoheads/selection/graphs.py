@@ -19,6 +19,7 @@ class Graph:
 
     Vertex ``i`` is called ``labels[i]``, and each row of ``arcs`` is a tail and a head.
 
+    >>> from twoheads.selection import Graph
     >>> Graph(("rock", "scissors"), [(0, 1)])
     Graph(2 vertices, 1 arc: rock → scissors)
     """
@@ -90,6 +91,8 @@ def ranks(order: Sequence[int] | np.ndarray, n: int) -> np.ndarray:
 def as_graph(graph: Graph | nx.DiGraph) -> Graph:
     """Turn a ``networkx.DiGraph`` into a :class:`Graph`, whose labels are its nodes as text.
 
+    >>> import networkx as nx
+    >>> from twoheads.selection import as_graph
     >>> as_graph(nx.DiGraph([("a", "b"), ("b", "a")]))
     Graph(2 vertices, 2 arcs: a → b, b → a)
     """
@@ -113,6 +116,7 @@ def _numbered(n: int, arcs: Any) -> Graph:
 def tournament(n: int) -> Graph:
     """The transitive tournament: an arc from each vertex to every later one. It has no cycle.
 
+    >>> from twoheads.selection import tournament
     >>> tournament(3)
     Graph(3 vertices, 3 arcs: 0 → 1, 0 → 2, 1 → 2)
     """
@@ -148,6 +152,7 @@ def planted(n: int, feedback_arcs: int, seed: int = 0) -> Graph:
     Each added arc closes its own 2-cycle, and removing them all leaves no cycle. So the minimum
     feedback arc set has exactly ``feedback_arcs`` arcs.
 
+    >>> from twoheads.selection import planted
     >>> planted(5, 2).m
     12
     """

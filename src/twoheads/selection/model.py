@@ -106,7 +106,7 @@ class Transformer(Stack):
     ``model[i]`` is a copy of one model, as a stack of one. A forward hook on ``weights`` gets them
     as a dict, and may return others for that pass.
 
-    >>> from twoheads.selection import cycle, endpoint_task
+    >>> from twoheads.selection import Architecture, Transformer, cycle, endpoint_task
     >>> model = Transformer(3, Architecture(heads=2, width=8), seeds=range(4))
     >>> model
     Transformer(4 models on 3 vertices: 2 heads, width 8)
@@ -267,7 +267,7 @@ def accuracy(model: Model, task: Task) -> Tensor:
     in evaluation mode on its own device, and is left as it was. Probabilities in place of logits,
     NaN and random outputs are refused.
 
-    >>> from twoheads.selection import cycle, endpoint_task, one_head
+    >>> from twoheads.selection import accuracy, cycle, endpoint_task, one_head
     >>> accuracy(one_head([0, 1]), endpoint_task(cycle(2))).item()
     0.75
     """

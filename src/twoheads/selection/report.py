@@ -166,7 +166,7 @@ def analyse(
         progress: Show the progress of the training on standard error.
 
     Examples:
-        >>> from twoheads.selection import cycle
+        >>> from twoheads.selection import analyse, cycle
         >>> analyse(cycle(3))
         Graph                     3 vertices, 3 arcs
         One head                  cannot solve it by attention alone, at any width

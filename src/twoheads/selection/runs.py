@@ -109,6 +109,7 @@ def seed_table(done: Iterable[Run], *names: str, **more: Callable[[Any], Any]) -
     makes a column from one value, or from one for each seed. A repeated run counts once.
 
     >>> from twoheads.selection.experiments import TWO_HOP
+    >>> from twoheads.selection.runs import runs, seed_table
     >>> seed_table(runs(TWO_HOP), "vertices", "heads").iloc[17, :3].astype(int).to_dict()
     {'vertices': 4, 'heads': 2, 'seed': 1}
     """

@@ -59,6 +59,7 @@ class Task:
     def text(self, index: int) -> str:
         """One input, written out. Selectors, or the query, get brackets if a vertex looks alike.
 
+        >>> from twoheads.selection import complete, endpoint_task
         >>> endpoint_task(complete(6)).text(0)
         '0 1 [1] #'
         """
@@ -73,6 +74,7 @@ class Task:
 def endpoint_task(graph: Graph | nx.DiGraph, two_hop: bool = False) -> Task:
     """Both inputs of every arc. Inputs ``2a`` and ``2a + 1`` belong to arc ``a``.
 
+    >>> from twoheads.selection import Graph, endpoint_task
     >>> graph = Graph(("rock", "scissors"), [(0, 1)])
     >>> endpoint_task(graph)
     Task(2 inputs, such as rock scissors 1 # → rock)
@@ -91,6 +93,7 @@ def endpoint_task(graph: Graph | nx.DiGraph, two_hop: bool = False) -> Task:
 def parity_task(k: int, symbols: int = 2) -> Task:
     """k-ESP: on ``x_1 … x_k p q #``, answer p if the bits hold an even number of ones, else q.
 
+    >>> from twoheads.selection import parity_task
     >>> parity_task(2)
     Task(8 inputs, such as 0 0 s0 s1 # → s0)
     """

@@ -94,7 +94,7 @@ def train(
     A stack of our models that would take the process over 2 GB is refused, and a run in which no
     weight moved is an error.
 
-    >>> from twoheads.selection import cycle, endpoint_task
+    >>> from twoheads.selection import Architecture, cycle, endpoint_task, train
     >>> shape = Architecture(heads=2, width=8, residual=True, norm=True)
     >>> train(endpoint_task(cycle(3)), shape, seeds=range(4), steps=200).final.max().item()
     1.0

@@ -80,6 +80,7 @@ def compare(
 
     ``kind``, ``heads`` and ``alpha`` are those of :func:`construct`.
 
+    >>> from twoheads.markov import compare
     >>> compare("abracadabra", order=1).counted
     {'a': 0.0, 'b': 0.5, 'c': 0.25, 'd': 0.25, 'r': 0.0}
     >>> compare("00100", order=2)

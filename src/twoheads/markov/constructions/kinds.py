@@ -71,6 +71,7 @@ def highest_order(
 
     It is 0 if no order does, and never over 512.
 
+    >>> from twoheads.markov import highest_order
     >>> highest_order(256, "float32"), highest_order(256, "float32", "attention-only")
     (3, 78)
     """
@@ -139,6 +140,7 @@ def construct(
             ``"flag"`` that marks short windows, or the ``"content"`` in layer 1's scores.
             A kind that has no such part stays whole.
 
+    >>> from twoheads.markov import construct
     >>> model = construct(order=2)
     >>> model.predict([0, 0, 1, 0, 0])[-1].round(8).tolist()
     [0.0, 1.0]

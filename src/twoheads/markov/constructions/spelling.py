@@ -25,6 +25,7 @@ class Spelling:
 
     ``unit`` is the chapter's a_0, ``lags`` its a_1 to a_k, and ``tally`` its q.
 
+    >>> from twoheads.markov import Spelling
     >>> Spelling.of(order=3, symbols=2).width
     10
     """

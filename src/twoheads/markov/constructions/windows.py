@@ -21,6 +21,7 @@ MATCHING = Layer(positions="none")  # the last layer of every construction
 class Stream:
     """Where each named block lies in the stream of a construction over S symbols.
 
+    >>> from twoheads.markov import Stream
     >>> stream = Stream.of(2)
     >>> stream.width, stream.query, stream.flag
     (15, slice(6, 8, None), 13)

@@ -34,7 +34,7 @@ def induction_scores(attention: ArrayLike, tokens: ArrayLike, order: int = 2) ->
 
     The tokens may be any whole numbers, such as a tokenizer's.
 
-    >>> from twoheads.markov import construct, sample_chains
+    >>> from twoheads.markov import construct, induction_scores, sample_chains
     >>> tokens = sample_chains(8, 32, order=2).tokens
     >>> scores = induction_scores(construct(2, length=32).trace(tokens).attention[-1], tokens, 2)
     >>> scores.mass.round(6), scores.selectivity.round(6)

@@ -85,7 +85,7 @@ def patch(
 
     The paper's layer 1 ignores the symbols, and the attention-only one lives on them:
 
-    >>> from twoheads.markov import construct
+    >>> from twoheads.markov import construct, patch
     >>> tokens, other = [0, 1, 1, 0, 1, 1], [0, 1, 1, 0, 0, 1]
     >>> for kind in ("one-head", "attention-only"):
     ...     print(patch(construct(2, kind=kind), tokens, by=other)[-1].round(2) + 0)

@@ -58,6 +58,7 @@ def sample_chains(
     certain of one symbol for a small α. The first k symbols are uniform.
     A sequence visits at most ``length`` of the S^k rows, and no more than that are drawn.
 
+    >>> from twoheads.markov import sample_chains
     >>> sample_chains(4, 10, order=2, symbols=3)
     Chains(4 sequences of length 10 over 3 symbols)
     """

@@ -44,6 +44,7 @@ def successor_counts(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndar
     ``tokens`` is ``[..., position]`` and the result ``[..., position, symbol]``. One pass with
     a table of running counts makes the time linear in the length.
 
+    >>> from twoheads.markov import successor_counts
     >>> successor_counts([0, 1, 0, 1, 0], order=1)[-1].tolist()
     [0, 2]
     """
@@ -67,6 +68,7 @@ def successor_counts(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndar
 def kgram(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndarray:
     """The conditional k-gram at every position; NaN where the context has no earlier match.
 
+    >>> from twoheads.markov import kgram
     >>> kgram([0, 0, 1, 0, 0], order=2)[-2:].tolist()
     [[nan, nan], [0.0, 1.0]]
     """
@@ -78,6 +80,7 @@ def kgram(tokens: ArrayLike, order: int, symbols: int = 2) -> np.ndarray:
 def laplace(tokens: ArrayLike, order: int, symbols: int = 2, alpha: float = 1.0) -> np.ndarray:
     """Add one, or α, to every count. That is Bayes-optimal for :func:`sample_chains` with this α.
 
+    >>> from twoheads.markov import laplace
     >>> laplace([0, 1, 0, 1, 0], order=1)[-1].tolist()
     [0.25, 0.75]
     """

@@ -73,6 +73,7 @@ def two_stage(
     The start is p = 0 and a₂ = 1, because at a₂ = 0 the gradient of p vanishes.
     On a device with no float64, such as ``"mps"``, give ``dtype="float32"``.
 
+    >>> from twoheads.markov import two_stage
     >>> run = two_stage(16, steps=100)
     >>> int(run.lag_weights[-1].argmax()), bool(run.scale[-1] > 1)
     (1, True)

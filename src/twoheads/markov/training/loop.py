@@ -213,6 +213,7 @@ def train(
     times the rate. ``assign={"gru.*": "adam"}`` overrides all this, and the result's ``rules``
     say what was used.
 
+    >>> from twoheads.markov import Recipe, train
     >>> trained = train(Recipe(order=1, length=8, steps=5), seeds=2)
     >>> trained.model.predict([0, 1, 0]).shape
     (2, 3, 2)

@@ -99,6 +99,7 @@ class Recipe:
     def transformer(self, seed: int = 0) -> Transformer:
         """A fresh random model in float32: the one from which :func:`train` starts this seed.
 
+        >>> from twoheads.markov import Recipe
         >>> Recipe(order=2, width=32, heads=2).transformer()
         Transformer(heads=(2, 2), width=32, symbols=2, length=32, parameters=28930)
         """
@@ -110,6 +111,7 @@ class Recipe:
         A curriculum climbs from order 2 to k on short sequences, and ends on the task itself.
         Each stage has two thirds of the next one's length.
 
+        >>> from twoheads.markov import Recipe
         >>> Recipe(order=3, length=36, steps=1000, curriculum=True).stages()
         [(2, 16, 350), (3, 24, 350), (3, 36, 300)]
         """

@@ -47,6 +47,7 @@ __all__ = [
 def blocks(seeds: int, size: int, **axes: Sequence[Any]) -> list[Parameters]:
     """Jobs of at most ``size`` seeds, which give each combination of the values ``seeds`` in all.
 
+    >>> from twoheads.mixtures.experiments import blocks
     >>> blocks(15, 10, components=[2])
     [{'components': 2, 'seed': 0, 'seeds': 10}, {'components': 2, 'seed': 10, 'seeds': 5}]
     """

@@ -52,7 +52,8 @@ def max_margin(inputs: Population, scores: Array, augmented: bool = False) -> Ma
 
     Under uniform attention nothing separates the inputs:
 
-    >>> from twoheads.mixtures import population
+    >>> import numpy as np
+    >>> from twoheads.mixtures import max_margin, population
     >>> max_margin(population(2), np.zeros((2, 4, 4)))
     Margin(value=0)
     """

@@ -54,6 +54,8 @@ def run_flow(
             cost more, after a fifth of them), and the outcome is then ``"inconclusive"``.
         progress: Whether to show a bar on standard error, which moves after each stage.
 
+    >>> import math
+    >>> from twoheads.mixtures import run_flow
     >>> flow = run_flow(3, width=math.inf)
     >>> flow
     Flow(K = 3, m = ∞, b = 0.1, ω = 0.1: learned)
@@ -117,6 +119,8 @@ def train_together(
     The arguments are those of :func:`run_flow`, with one ``duration`` for the three. The solver is
     explicit, and gates slide here, so the default ``rounding`` is wider.
 
+    >>> import math
+    >>> from twoheads.mixtures import train_together
     >>> run = train_together(2, width=math.inf)
     >>> run.finished, bool(run.risk[-1] < 1e-3)
     (True, True)

@@ -60,6 +60,7 @@ def minimum_feedback_arcs(graph: Graph | nx.DiGraph, seconds: float | None = Non
     same order each time.
 
     >>> import networkx as nx
+    >>> from twoheads.selection import minimum_feedback_arcs
     >>> minimum_feedback_arcs(nx.cycle_graph(5, nx.DiGraph))
     <FeedbackArcs: exactly 1, with an order of 5 vertices>
     """

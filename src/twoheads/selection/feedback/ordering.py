@@ -19,6 +19,7 @@ def greedy_order(graph: Graph | nx.DiGraph) -> tuple[int, ...]:
     largest out-degree minus in-degree goes to the front. No arc of a DAG points backwards.
 
     >>> import networkx as nx
+    >>> from twoheads.selection import greedy_order
     >>> greedy_order(nx.DiGraph([("b", "c"), ("a", "b")]))
     (2, 0, 1)
     """

@@ -38,7 +38,7 @@ def ranking(model: Transformer) -> Tensor:
     If the head gets both inputs of the arc (u, v) right, then φ(u) > φ(v). A model outside the
     theorem's scope is refused, with the reason.
 
-    >>> from twoheads.selection import one_head
+    >>> from twoheads.selection import one_head, ranking
     >>> ranking(one_head([2, 0, 1]))[0].argsort(descending=True).tolist()
     [2, 0, 1]
     """
@@ -76,7 +76,7 @@ def alternating_sum(model: Transformer) -> Tensor:
     F is the logit gap times every head's denominator, and the sign is that of the right answer.
     A solution gives 1. With at most k heads the sum is 0, whatever the weights.
 
-    >>> from twoheads.selection import parity_heads
+    >>> from twoheads.selection import alternating_sum, parity_heads
     >>> round(alternating_sum(parity_heads(3)).item(), 6)
     1.0
     """

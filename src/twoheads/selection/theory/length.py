@@ -60,7 +60,7 @@ class Lengths:
 def lengths(model: Transformer, graph: Graph) -> Lengths:
     """Take apart the logits of single heads that end in a layer norm with a bias.
 
-    >>> from twoheads.selection import biased_head, complete
+    >>> from twoheads.selection import biased_head, complete, lengths
     >>> parts = lengths(biased_head(6), complete(6))
     >>> parts.accuracy(parts.product(parts.bias)).item()
     1.0
