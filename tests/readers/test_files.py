@@ -54,6 +54,8 @@ def rows(template):
         (rows("{};{};{i},5"), "Ignored"),
         (rows("{} {} {i},5"), "Ignored"),
         (rows("{} {}\t{i}"), "Ignored"),
+        (rows("{} {}\t2020-01-1{i}"), "Ignored"),
+        ("level_0,level_1,0\n" + rows("{},{},1{i}"), "as a header"),
         (CLEAN.replace("c,a", "c,a,7"), "Ignored"),
         ("source,target\n" + CLEAN, "as a header"),
         ("Jäger,Beute\n" + CLEAN, "as a header"),
@@ -378,3 +380,4 @@ def test_a_graph_with_two_sides_keeps_every_arc_and_its_whole_labels(header, arc
 def test_an_arc_between_vertices_with_the_headers_names_is_no_repeated_header():
     arcs, _ = read("node1,node2\nnode0,node1\nnode1,node2\n", header=True)
     assert arcs == [("node0", "node1"), ("node1", "node2")]
+    assert read(",0,1\n0,0,1\n1,2,3\n2,3,4\n")[0] == [("0", "1"), ("2", "3"), ("3", "4")]

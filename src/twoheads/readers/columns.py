@@ -12,7 +12,7 @@ Pair = tuple[int, int]
 Table = Sequence[list[str]]
 MAX_COLUMNS = 100  # in a table whose ends are not named
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_MEASURE = re.compile(rf"{NUMBER.pattern}|\d+[-/.]\d+[-/.]\d+.*|NA|NaN|nan")  # or a date
+MEASURE = re.compile(rf"{NUMBER.pattern}|\d+[-/.]\d+[-/.]\d+.*|NA|NaN|nan")  # or a date
 WEIGHT = re.compile("weights?|value|count|freq(uency)?", re.I)
 _KEY = re.compile(r"(edge|row)?[ _]?(id|index|key|no\.?|nr)|date|time(stamp)?|year", re.I)
 _FILLER = r"((?>(?:node|vertex|id|name|label|airport|city|station|user|page|[\W_])*))"
@@ -72,7 +72,7 @@ def _kind(column: Sequence[str]) -> str:
     labels = set(column) - {""}
     if labels and all(map(str.isdecimal, labels)):
         return "whole"
-    return "measure" if all(map(_MEASURE.fullmatch, labels)) else "word"
+    return "measure" if all(map(MEASURE.fullmatch, labels)) else "word"
 
 
 def check_first_two(table: Table, ends: Pair, names: Sequence[str]) -> None:

@@ -60,7 +60,8 @@ def read(
         found = f"Line {line} ({quoted(tail)} to {quoted(head)}) was read as a header"
         into.notice("header", f"{found}; {parameter('header', False)} makes it an arc.")
     used = (end for arc in into.arcs if arc != (tail, head) for end in arc)
-    if skip and {tail, head}.isdisjoint(used) and into.arcs.pop((tail, head), 0):
+    could_be_arc = tail.isdecimal() or not {tail, head}.isdisjoint(used)
+    if skip and not could_be_arc and into.arcs.pop((tail, head), 0):
         into.notice("repeats", "Skipped the rows that repeat the header.")
     if not skip and not columns:
         lookalikes.check_row(line, top, ends, width, delimiter == " ")

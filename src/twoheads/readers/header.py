@@ -12,9 +12,9 @@ from twoheads.readers.rows import Row, usual_width
 MAX_TITLES = 10
 # These could as well be vertices, so they count only when no other row uses them.
 _LIKELY = re.compile(
-    r"(node|vertex|col|column|id|gene|protein|user|var|level)[ _]?[ab12]|[uvij]|head|tail|start"
-    r"|end|parent|child|predator|prey|sender|receiver|recipient|citing|cited|caller|callee"
-    r"|before|after|von|nach|quelle|ziel|origen|destino",
+    r"(node|vertex|id|gene|protein|user)[ _]?[ab12]|(col|column|var|level)[ _]?[ab012]|[uvij]"
+    r"|head|tail|start|end|parent|child|predator|prey|sender|receiver|recipient|citing|cited"
+    r"|caller|callee|before|after|von|nach|quelle|ziel|origen|destino",
     re.I,
 )
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from twoheads.errors import InputError, parameter
 from twoheads.readers.collect import PADDING, Collector, clean
-from twoheads.readers.columns import NUMBER
+from twoheads.readers.columns import MEASURE
 from twoheads.readers.text import MAX_LINE, lines_of
 
 Row = tuple[int, list[str]]  # the number of a line, and its fields
@@ -75,7 +75,7 @@ def find_delimiter(text: str) -> str:
     """Of the delimiters that split the top lines, the one that makes most heads into tails too.
 
     Labels may hold spaces, so spaces need such labels, even rows, and no other delimiter inside.
-    They also give way to tabs, unless those only set off a weight.
+    They also give way to tabs, unless those only set off a weight or a date.
     """
     if hint := _HINT.match(text):
         return hint[1]
@@ -95,7 +95,7 @@ def find_delimiter(text: str) -> str:
         even = set(widths[widths.index(width) :]) == {width} and 2 * widths.count(width) > len(arcs)
         cut = any(re.fullmatch(r"\S*[,;]\S*", cell) for cell in arcs[-1][:2])
         if delimiter == "\t":
-            tabbed = even and not NUMBER.fullmatch(arcs[-1][1])
+            tabbed = even and not MEASURE.fullmatch(arcs[-1][1])
         if " " not in delimiter or (shared and even and not cut and not tabbed):
             scores[delimiter] = shared, widths.count(width)
     best = max(scores, key=scores.__getitem__, default=" ")
