@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,11 @@ from twoheads.artifact.parameters import Dtype, Parameter, Seed, Seeds, Steps
 from twoheads.artifact.seeds import stack
 from twoheads.artifact.statistics import mean, quantile
 from twoheads.artifact.store import Arrays
-from twoheads.markov import Architecture, Layer, Recipe, Transformer, lead, witness
+from twoheads.markov import Architecture, Layer, Recipe, Transformer, lead, train, witness
 from twoheads.markov.constructions.windows import EXCLUDED
 from twoheads.markov.experiments.functions import Factor
 from twoheads.markov.scoring import held_out
 from twoheads.markov.task.counting import divergence, laplace, match_map
-from twoheads.markov.training.loop import descend, optimisers
-from twoheads.markov.training.recipe import initialise
 
 LEARNT = 0.1  # the gap fraction under which an order counts as learnt, as in M7
 ATTENDS = 0.83  # a mass on the matches: halfway from a perfect head of order 1, at 0.65, to 1
@@ -87,6 +85,14 @@ def scored(model: Transformer, tokens: np.ndarray, order: int) -> dict[str, floa
     }
 
 
+class PlainRecipe(Recipe):
+    """Its ``heads`` are those of layer 1, and its model has a start token and no MLP."""
+
+    def architecture(self) -> Architecture:
+        layers = (Layer(self.heads, "keys"), Layer(1, "none"))
+        return Architecture(2, self.length, self.width, layers, norm=self.norm, start=True)
+
+
 def train_plain(
     *,
     order: Annotated[int, Parameter("the order k of the chains", 2, 6)],
@@ -101,16 +107,13 @@ def train_plain(
     dtype: Dtype = "float32",
 ) -> Arrays:
     """The shape of the plain constructions, from a random start and with a final softmax."""
-    length, numbers = 8 * (order + 1), range(seed, seed + seeds)
-    recipe = Recipe(
-        order, 2, length, targets="soft", rate=rate, steps=steps, decay=0.6, curriculum=curriculum
+    length = 8 * (order + 1)
+    shape: dict[str, Any] = {"length": length, "width": width, "heads": heads, "norm": norm}
+    recipe = PlainRecipe(
+        order, **shape, targets="soft", rate=rate, steps=steps, decay=0.6, curriculum=curriculum
     )
-    layers = (Layer(heads, "keys"), Layer(1, "none"))
-    shape = Architecture(2, length, width, layers, norm=norm, start=True)
-    models = initialise(shape, numbers).to(getattr(torch, dtype))
-    for _ in descend(models, recipe, numbers, optimisers(models, recipe)):
-        pass
-    pairs = zip(models.double(), numbers, strict=True)
+    run = train(recipe, seed=seed, seeds=seeds, dtype=dtype, checkpoints=1)
+    pairs = zip(run.model.double(), run.seeds, strict=True)
     return stack(scored(model, held_out(recipe.task(), length, n), order) for model, n in pairs)
 
 
