@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.transforms import Affine2D, Transform
 
 from twoheads.artifact.plots import COLOURS
+from twoheads.artifact.seeds import seeds_of
 from twoheads.artifact.statistics import Share
 from twoheads.artifact.store import Run
 from twoheads.mixtures.task import Array
@@ -52,7 +53,7 @@ def rows(
     frames, seen = [], set()
     for run in runs:
         setting = {k: v for k, v in run.parameters.items() if k not in ("seed", "seeds")}
-        seeds = run.seed + np.arange(run.seeds)
+        seeds = np.array(seeds_of(run.parameters))
         keys = [(*sorted(setting.items()), seed) for seed in seeds]
         fresh = [key not in seen for key in keys]
         seen.update(keys)

@@ -11,7 +11,8 @@ from twoheads.claims import chosen
 from twoheads.claims.selection import counts
 from twoheads.selection import experiments
 from twoheads.selection.constructions import biased_head
-from twoheads.selection.runs import Build, biased_head_table, length_table
+from twoheads.selection.runs import biased_head_table, length_table
+from twoheads.selection.runs.live import Build
 
 
 def bounded(source: Source) -> Facts:

@@ -10,7 +10,7 @@ from twoheads.claims import chosen
 from twoheads.claims.selection import SOMETIMES, counts, listed
 from twoheads.selection.constructions import MAX_K, parity_heads
 from twoheads.selection.experiments import STAIRCASE
-from twoheads.selection.runs import Build, parity_table
+from twoheads.selection.runs.live import Build, parity_table
 
 ROUNDING = 1e-8  # an alternating sum under this is zero
 

@@ -11,7 +11,7 @@ from twoheads.selection import experiments, runs
 from twoheads.selection.constructions import one_head, two_heads
 from twoheads.selection.graphs import complete
 from twoheads.selection.model import accuracy
-from twoheads.selection.runs import Build
+from twoheads.selection.runs.live import Build
 from twoheads.selection.task import endpoint_task
 from twoheads.selection.theory.precision import enough_bits
 
