@@ -40,6 +40,7 @@ class Estimate:
     With a ``threshold`` it is a condition: the number must lie on that ``side`` of it.
     Without one it is only reported. ``detail`` is as in :class:`Check`.
 
+    >>> from twoheads.artifact.ledger import Estimate
     >>> [Estimate("Share", 0.7, 0.6, 0.8, 80, threshold).state for threshold in (0.5, 0.65, 0.9)]
     ['holds', 'open', 'fails']
     """
