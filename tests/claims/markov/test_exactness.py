@@ -4,11 +4,12 @@ from functools import partial
 
 from evidence import check
 
+from twoheads.claims.markov.exactness import summary
 from twoheads.markov import construct
 
 
 def rows(kind):
-    return lambda table: {"cases": table[table.kind.str.startswith(kind)]}
+    return lambda table: summary(table[table.kind.str.startswith(kind)])
 
 
 def without(part):

@@ -79,7 +79,7 @@ def _rows(kind: str, seed: int, build: Build) -> Iterator[dict[str, Any]]:
 def compared(family: str, source: Source, build: Build = construct) -> Facts:
     """Each kind of this name on all short sequences and on long planted ones, with a row a case."""
     kinds = (kind for kind in SHAPES if kind.startswith(family))
-    return {"cases": pd.DataFrame([row for k in kinds for row in _rows(k, source.offset, build)])}
+    return summary(pd.DataFrame([row for k in kinds for row in _rows(k, source.offset, build)]))
 
 
 def _shaped(kind: str, cases: pd.DataFrame) -> bool:
@@ -90,12 +90,26 @@ def _shaped(kind: str, cases: pd.DataFrame) -> bool:
     return bool((shaped & ~extra).all())
 
 
+def summary(cases: pd.DataFrame) -> Facts:
+    """The facts of one claim, from its rows."""
+    double = cases[cases.dtype == "float64"]
+    return {
+        "cases": cases,
+        "shape": all(_shaped(kind, cases[cases.kind == kind]) for kind in cases.kind.unique()),
+        "fewest": int(cases.query("sequences == 'planted'").positions.min()),
+        "exact": bool((cases.error < cases.tolerance).all()),
+        "positions": int(double.positions.sum()),
+        "error": float(double.error.max()),
+        "single": float(cases[cases.dtype == "float32"].error.max()),
+    }
+
+
 def _in_words(f: Facts) -> str:
-    cases, double = f["cases"], f["cases"].query("dtype == 'float64'")
+    cases = f["cases"]
     rule = "that rule" if cases.alpha.all() else "each rule" if cases.alpha.any() else "counting"
-    error = bound(double.error.max(), double.tolerance.max())
+    error = bound(f["error"], cases.query("dtype == 'float64'").tolerance.max())
     return (
-        f"We compared the model with {rule} at {double.positions.sum():,} positions, up to order "
+        f"We compared the model with {rule} at {f['positions']:,} positions, up to order "
         f"{cases.order.max()}. Its largest error in a probability is {error}."
     )
 
@@ -107,17 +121,6 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
     if kind == "plain":
         where += ", and with four heads everywhere, for α = 0.1, 1 and 5"
         within = "1e-8, or under ten times our estimate of round-off where that is more"
-
-    def conditions(f: Facts) -> list[Check]:
-        cases = f["cases"]
-        shaped = all(_shaped(name, own) for name, own in cases.groupby("kind"))
-        fewest = cases.query("sequences == 'planted'").positions.min()
-        return [
-            Check("The model has the layers, heads and width of its theorem", shaped),
-            Check(f"Every error is under {within}", (cases.error < cases.tolerance).all()),
-            Check(f"Each planted case has at least {least} scored positions", fewest >= least),
-        ]
-
     return Claim(
         id=id,
         statement=statement,
@@ -133,7 +136,11 @@ def _claim(id: str, kind: str, statement: str, reported: str) -> Claim:
         figure="markov-exactness",
         measure=partial(compared, kind),
         measured=_in_words,
-        conditions=conditions,
+        conditions=lambda f: [
+            Check("The model has the layers, heads and width of its theorem", f["shape"]),
+            Check(f"Every error is under {within}", f["exact"]),
+            Check(f"Each planted case has at least {least} scored positions", f["fewest"] >= least),
+        ],
     )
 
 
